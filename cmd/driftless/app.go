@@ -1,0 +1,37 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// app is what every command shares: the standard streams and the global flags.
+type app struct {
+	stdin io.Reader
+	// out carries data, and err everything that is said to a person.
+	out, err *screen
+
+	configPath string
+	server     string
+	json       bool
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	return &app{stdin: stdin, out: newScreen(stdout), err: newScreen(stderr)}
+}
+
+// withJSON gives a command that prints data the flag --json, which sets a.json.
+func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+	return cmd
+}
+
+// printJSON writes a command's data for a script.
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
