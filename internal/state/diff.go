@@ -1,0 +1,186 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"driftless/internal/diff"
+	"driftless/internal/redact"
+	"driftless/internal/stack"
+)
+
+// maxSharedSecret is the longest secret that is looked for in other resources than its own.
+const maxSharedSecret = 8 << 10
+
+// Diff lists what leads from the state in one file to that in another: managed resources by
+// address, then outputs as "output.NAME". An update lists its attributes, with sensitive values
+// hidden. A missing file is an empty state.
+func Diff(from, to string) ([]stack.Change, error) {
+	var secrets redact.Redactor
+	before, err := survey(from, &secrets)
+	if err != nil {
+		return nil, err
+	}
+	after, err := survey(to, &secrets)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := updates(before, after, secrets.Text)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.Concat(changes, before.without(after, stack.Delete), after.without(before, stack.Create))
+	slices.SortStableFunc(changes, func(a, b stack.Change) int { return cmp.Compare(a.Address, b.Address) })
+	return append(changes, outputChanges(before.Outputs, after.Outputs, secrets.Text)...), nil
+}
+
+// objectKey tells apart the objects of one state.
+type objectKey struct {
+	address stack.Address
+	deposed string
+}
+
+func (o object) key() objectKey { return objectKey{o.address, o.Deposed} }
+
+func (o object) change(action stack.Action) stack.Change {
+	return stack.Change{Address: o.address, Type: o.resourceType, Action: action, Deposed: o.Deposed != ""}
+}
+
+// surveyed is a state with a digest in place of each object's JSON.
+type surveyed struct {
+	document
+	path    string
+	digests [][sha256.Size]byte
+	// managed gives each managed object's place in objects and digests.
+	managed map[objectKey]int
+}
+
+// survey reads a state, and teaches secrets what it marks as sensitive.
+func survey(path string, secrets *redact.Redactor) (*surveyed, error) {
+	s := &surveyed{path: path, managed: map[objectKey]int{}}
+	learn := func(side diff.Side) {
+		secrets.Add(slices.DeleteFunc(side.Secrets(), func(secret string) bool { return len(secret) > maxSharedSecret })...)
+	}
+	var err error
+	s.document, err = s.read(func(_ int, raw json.RawMessage) error {
+		s.digests = append(s.digests, sha256.Sum256(raw))
+		side, err := markedSide(raw)
+		learn(side)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.encrypted() {
+		return nil, fmt.Errorf("%s: %w", path, ErrEncrypted)
+	}
+	for i, obj := range s.objects {
+		if obj.managed {
+			s.managed[obj.key()] = i
+		}
+	}
+	for _, output := range s.Outputs {
+		learn(outputSide(output))
+	}
+	return s, nil
+}
+
+func (s *surveyed) read(visit func(int, json.RawMessage) error) (document, error) {
+	return fromFile(s.path, func(r io.Reader) (document, error) { return scan(r, visit) })
+}
+
+// without gives the action to each of its objects that the other state lacks.
+func (s *surveyed) without(other *surveyed, action stack.Action) []stack.Change {
+	var changes []stack.Change
+	for _, obj := range s.objects {
+		if _, both := other.managed[obj.key()]; obj.managed && !both {
+			changes = append(changes, obj.change(action))
+		}
+	}
+	return changes
+}
+
+// updates reads both files again, holding only the earlier form of the objects that differ.
+func updates(before, after *surveyed, mask func(string) string) ([]stack.Change, error) {
+	origins := map[int]int{}
+	earlier := map[int]json.RawMessage{}
+	for key, i := range after.managed {
+		if origin, both := before.managed[key]; both && before.digests[origin] != after.digests[i] {
+			origins[i], earlier[origin] = origin, nil
+		}
+	}
+	if len(origins) == 0 {
+		return nil, nil
+	}
+	_, err := before.read(func(i int, raw json.RawMessage) error {
+		if _, wanted := earlier[i]; wanted {
+			earlier[i] = bytes.Clone(raw)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var changes []stack.Change
+	_, err = after.read(func(i int, raw json.RawMessage) error {
+		origin, differs := origins[i]
+		if !differs {
+			return nil
+		}
+		change, err := update(before.objects[origin], after.objects[i], earlier[origin], raw, mask)
+		if len(change.Attributes) > 0 {
+			changes = append(changes, change)
+		}
+		delete(earlier, origin)
+		return err
+	})
+	return changes, err
+}
+
+func update(was, is object, before, after json.RawMessage, mask func(string) string) (stack.Change, error) {
+	change := is.change(stack.Update)
+	from, err := guardedSide(before, was.resourceType)
+	if err != nil {
+		return change, err
+	}
+	to, err := guardedSide(after, is.resourceType)
+	if err != nil {
+		return change, err
+	}
+	change.Attributes = diff.Masked(from, to, mask)
+	if was.tainted() != is.tainted() {
+		change.Attributes = append(change.Attributes, stack.AttributeDiff{Path: "(tainted)", Before: fmt.Sprint(was.tainted()), After: fmt.Sprint(is.tainted())})
+	}
+	return change, nil
+}
+
+func outputSide(output stack.Value) diff.Side {
+	return diff.Side{Value: output.JSON, Sensitive: fmt.Append(nil, output.Sensitive)}
+}
+
+func outputChanges(before, after stack.Values, mask func(string) string) []stack.Change {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(names)
+	var changes []stack.Change
+	for _, name := range slices.Compact(names) {
+		was, existed := before[name]
+		is, exists := after[name]
+		change := stack.Change{Address: stack.Address("output." + name), Action: stack.Update}
+		if !existed {
+			change.Action = stack.Create
+		} else if !exists {
+			change.Action = stack.Delete
+		}
+		change.Attributes = diff.Masked(outputSide(was), outputSide(is), mask)
+		if len(change.Attributes) > 0 || existed != exists {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
