@@ -50,6 +50,11 @@ func (id ID) MatchesAny(patterns []string) bool {
 	return len(patterns) == 0
 }
 
+var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// Pattern is the pattern that matches this ID and no other, whatever characters it has.
+func (id ID) Pattern() string { return globSyntax.ReplaceAllString(string(id), `\$0`) }
+
 // ShellWord is the ID as one word of a command that a person can paste into a shell.
 func (id ID) ShellWord() string { return shellWord(string(id)) }
 
