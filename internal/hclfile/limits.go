@@ -1,0 +1,124 @@
+package hclfile
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// maxOperators bounds one expression's operators, each of which can deepen its tree.
+const maxOperators = 10_000
+
+// limits are checked before parsing: HCL's parsers recurse without a bound, and a stack overflow
+// ends the whole process.
+type limits struct{ size, nesting int }
+
+func (l limits) checkSize(name string, content []byte) error {
+	if len(content) > l.size {
+		return Place{name, 1}.Errorf("the file is larger than the limit of %d MiB; split it", l.size>>20)
+	}
+	return nil
+}
+
+func (l limits) tooDeep(at Place) error {
+	return at.Errorf("brackets and blocks are nested deeper than the limit of %d", l.nesting)
+}
+
+// count tells how many bytes of the content are in the set. Most files hold too few brackets to
+// pass a limit, and so need not be scanned twice.
+func count(content []byte, set string) (total int) {
+	for _, char := range []byte(set) {
+		total += bytes.Count(content, []byte{char})
+	}
+	return total
+}
+
+func (l limits) checkNative(name string, content []byte) error {
+	if count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators {
+		return nil
+	}
+	tokens, diags := hclsyntax.LexConfig(content, name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return FirstError(diags)
+	}
+	type bracket struct {
+		closer    hclsyntax.TokenType
+		operators int // How many came before it.
+	}
+	open, operators := []bracket{{closer: hclsyntax.TokenNil}}, 0
+	for _, token := range tokens {
+		innermost := open[len(open)-1]
+		if deepens(token.Type) {
+			operators++
+		}
+		switch closer := closerOf(token.Type); {
+		case closer != hclsyntax.TokenNil:
+			open = append(open, bracket{closer, operators})
+		case token.Type == innermost.closer:
+			open, operators = open[:len(open)-1], innermost.operators
+		case token.Type == hclsyntax.TokenComma, token.Type == hclsyntax.TokenEqual:
+			operators = innermost.operators
+		}
+		if len(open)-1 > l.nesting {
+			return l.tooDeep(At(token.Range))
+		}
+		if operators > maxOperators {
+			return At(token.Range).Errorf("the expression has more than the limit of %d operators", maxOperators)
+		}
+	}
+	return nil
+}
+
+func closerOf(token hclsyntax.TokenType) hclsyntax.TokenType {
+	switch token {
+	case hclsyntax.TokenOBrace:
+		return hclsyntax.TokenCBrace
+	case hclsyntax.TokenOBrack:
+		return hclsyntax.TokenCBrack
+	case hclsyntax.TokenOParen:
+		return hclsyntax.TokenCParen
+	case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		return hclsyntax.TokenTemplateSeqEnd
+	}
+	return hclsyntax.TokenNil
+}
+
+func deepens(token hclsyntax.TokenType) bool {
+	switch token {
+	case hclsyntax.TokenOBrack, hclsyntax.TokenTemplateControl, hclsyntax.TokenQuestion, hclsyntax.TokenBang,
+		hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+		hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
+		hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+		return true
+	}
+	return false
+}
+
+func (l limits) checkJSON(name string, content []byte) error {
+	if count(content, "[{") <= l.nesting {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.UseNumber()
+	here := func() Place { return Place{name, 1 + count(content[:decoder.InputOffset()], "\n")} }
+	for depth := 0; ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return here().Errorf("the file is not valid JSON")
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		if depth > l.nesting {
+			return l.tooDeep(here())
+		}
+		if depth == 0 {
+			return nil
+		}
+	}
+}
