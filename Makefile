@@ -1,0 +1,48 @@
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null))
+PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+TOOLS   := $(CURDIR)/.tools
+
+# make test PACKAGES=./sources/... TESTFLAGS='-run Fetch'
+PACKAGES  ?= ./...
+TESTFLAGS ?= -race
+
+.PHONY: build install demo tools test lint manifests dist clean
+
+build:
+	CGO_ENABLED=0 go build -ldflags '-s -w -X main.release=$(VERSION)' -o bin/driftless ./cmd/driftless
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/driftless '$(DESTDIR)$(PREFIX)/bin/driftless'
+
+demo: export PATH := $(PATH):$(TOOLS)/engine/bin:$(TOOLS)/env/bin
+demo: build
+	@command -v tofu >/dev/null || command -v terraform >/dev/null || .ci/tools engine
+	bin/driftless demo
+
+tools:
+	@.ci/tools
+
+test: tools build
+	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' \
+		go test -timeout 60m $(TESTFLAGS) $(PACKAGES)
+
+# For macOS, only the packages with code for one system are checked, and what they import.
+lint: export CGO_ENABLED := 0
+lint: tools build
+	go vet ./...
+	'$(TOOLS)/env/bin/golangci-lint' run ./...
+	GOOS=darwin GOARCH=arm64 go vet $$(go list -f '{{if .IgnoredGoFiles}}{{.ImportPath}}{{end}}' ./...)
+
+manifests: tools
+	'$(TOOLS)/env/bin/helm' template driftless deploy/helm/driftless --namespace driftless \
+		--set createNamespace=true > deploy/kubernetes/driftless.yaml
+
+dist: export PATH := $(PATH):$(TOOLS)/release/bin:$(TOOLS)/env/bin
+dist: build
+	@.ci/tools release
+	deploy/packages/completions.sh bin/driftless bin/completions
+	VERSION='$(VERSION)' goreleaser release --config deploy/packages/goreleaser.yaml --snapshot --clean
+
+clean:
+	rm -rf bin dist
