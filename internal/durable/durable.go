@@ -14,7 +14,7 @@ import (
 // Write replaces the file at path with what fill writes, making its folder if need be.
 func Write(path string, fill func(io.Writer) error) error {
 	dir := filepath.Dir(path)
-	if err := mkdirAll(dir); err != nil {
+	if err := MkdirAll(dir); err != nil {
 		return err
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
@@ -76,13 +76,14 @@ func SyncDir(dir string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-// mkdirAll syncs the parent of each folder that it makes: a file is only as durable as its path.
-func mkdirAll(dir string) error {
+// MkdirAll makes a private folder. It syncs the parent of each one that it makes: a file is only as
+// durable as its path.
+func MkdirAll(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	parent := filepath.Dir(dir)
-	if err := mkdirAll(parent); err != nil {
+	if err := MkdirAll(parent); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {

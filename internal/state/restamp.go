@@ -2,11 +2,15 @@ package state
 
 import (
 	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 )
 
 // ErrEncrypted is the refusal to look inside OpenTofu's envelope.
@@ -32,18 +36,34 @@ func Restamp(from string, to io.Writer, lineage string, serial uint64) error {
 		return err
 	}
 	defer file.Close()
-	c := copier{stream: newStream(file), out: bufio.NewWriter(to)}
-	c.write(fmt.Sprintf(`{"version":%d,"serial":%d,"lineage":`, formatVersion, serial))
-	c.scalar(lineage)
-	err = c.object(func(key string) error {
-		if key == "version" || key == "serial" || key == "lineage" {
+	quoted, _ := json.Marshal(lineage) // A string always marshals.
+	if err := rewrite(file, to, fmt.Sprintf(`"serial":%d,"lineage":%s`, serial, quoted), "serial", "lineage"); err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	return nil
+}
+
+// Fingerprint is equal for two copies of one state, which their bytes need not be: each `state pull`
+// shuffles check_results and stamps its own version, and a backend may lay the JSON out otherwise.
+func Fingerprint(r io.Reader) (string, error) {
+	hash := sha256.New()
+	err := rewrite(r, hash, `"check_results":null`, "check_results", "terraform_version")
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// rewrite copies a state without white space, putting the given fields first and dropping others.
+func rewrite(r io.Reader, to io.Writer, fields string, drop ...string) error {
+	c := copier{stream: newStream(r), out: bufio.NewWriter(to)}
+	c.write("{" + fields)
+	err := c.object(func(key string) error {
+		if slices.Contains(drop, key) {
 			return c.skip()
 		}
 		c.write(",")
 		return c.field(key, instanceDepth-1)
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", from, c.explain(err))
+		return c.explain(err)
 	}
 	c.write("}\n")
 	return c.out.Flush()
@@ -72,7 +92,9 @@ func (c copier) field(key string, depth int) error {
 func (c copier) value(depth int) error {
 	if depth == 0 {
 		return c.borrow(func(raw json.RawMessage) error {
-			_, err := c.out.Write(raw)
+			var compact bytes.Buffer
+			err := json.Compact(&compact, raw)
+			_, _ = compact.WriteTo(c.out)
 			return err
 		})
 	}
