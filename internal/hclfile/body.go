@@ -25,6 +25,8 @@ type Body struct {
 	syntax       *hclsyntax.Body
 	file         *decoding
 	keys, blocks []string
+	// before is how many faults had been found when the reading of this body began.
+	before int
 }
 
 type decoding struct {
@@ -52,7 +54,7 @@ func Decode(file *hcl.File, ctx *hcl.EvalContext, read func(*Body)) error {
 }
 
 func (b *Body) run(read func(*Body)) {
-	start := len(b.file.faults)
+	b.before = len(b.file.faults)
 	read(b)
 	var unknown []*Error
 	for name, attr := range b.syntax.Attributes {
@@ -66,7 +68,7 @@ func (b *Body) run(read func(*Body)) {
 		}
 	}
 	// A misspelled key goes before the fault that it causes, that a required key is missing.
-	b.file.faults = slices.Insert(b.file.faults, start, unknown...)
+	b.file.faults = slices.Insert(b.file.faults, b.before, unknown...)
 }
 
 func (b *Body) unknown(name string) string {
@@ -78,6 +80,10 @@ func (b *Body) unknown(name string) string {
 	}
 	return fmt.Sprintf("unknown key %q; the nearest valid key is %q", name, Nearest(name, slices.Concat(b.keys, b.blocks)))
 }
+
+// Sound reports whether what has been read of the body is free of faults, so that a check across
+// its keys would say something new.
+func (b *Body) Sound() bool { return len(b.file.faults) == b.before }
 
 // Has reports whether the key is written in the body.
 func (b *Body) Has(key string) bool { return b.syntax.Attributes[key] != nil }

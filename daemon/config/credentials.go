@@ -1,0 +1,125 @@
+package config
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"driftless/internal/hclfile"
+	"driftless/internal/stack"
+	"driftless/sources/manifest"
+)
+
+var envPattern = regexp.MustCompile(`^[\w*.-]+$`)
+
+func (l *loader) readCredentials(b *hclfile.Body) {
+	var set stack.Credentials
+	b.Map("env", &set.Env)
+	for _, name := range slices.Sorted(maps.Keys(set.Env)) {
+		b.Check("env", manifest.CheckEnv(name, set.Env[name]))
+	}
+	b.Map("files", &set.Files)
+	for _, name := range slices.Sorted(maps.Keys(set.Files)) {
+		b.Check("files", manifest.CheckEnv(name, ""))
+		if _, both := set.Env[name]; both {
+			b.Fail("files", "%s is in both env and files; keep one", name)
+		}
+	}
+	b.Strings("inherit_env", &set.InheritEnv)
+	for _, pattern := range set.InheritEnv {
+		if !envPattern.MatchString(pattern) {
+			b.Fail("inherit_env", `inherit_env takes names of variables, in which "*" stands for any text`)
+		} else if !strings.Contains(pattern, "*") {
+			b.Check("inherit_env", manifest.CheckEnv(pattern, ""))
+		}
+	}
+	b.Map("secrets", &set.Secrets)
+	b.NamedBlocks("git", func(block *hclfile.Body) {
+		if strings.ContainsAny(block.Label, "/@* \n") {
+			block.Fail("", `a git block's label is a host, such as "github.com" or "git.example.com:8443"`)
+		}
+		if set.Git == nil {
+			set.Git = map[string]stack.GitLogin{}
+		}
+		set.Git[strings.ToLower(block.Label)] = readLogin(block)
+	})
+	l.cfg.Credentials[b.Label] = set
+}
+
+// credentialSet is the set that a key names.
+func (l *loader) credentialSet(b *hclfile.Body, key, name string) stack.Credentials {
+	set, ok := l.cfg.Credentials[name]
+	switch known := slices.Sorted(maps.Keys(l.cfg.Credentials)); {
+	case !ok && len(known) == 0:
+		b.Fail(key, `%s takes the name of a credential set, and there is none; add credentials "NAME" { ... }`, key)
+	case !ok:
+		b.Fail(key, "%s names a credential set that is not defined; the nearest is %q", key, hclfile.Nearest(name, known))
+	}
+	return set
+}
+
+// Secrets lists every secret value in the configuration, for masking.
+func (c *Config) Secrets() []string {
+	all := []string{c.Backups.Identity}
+	for _, s := range c.Sources {
+		all = append(all, s.Login.Token, s.Login.SSHKey, s.WebhookSecret)
+		if s.GitHubApp != nil {
+			all = append(all, s.GitHubApp.PrivateKey)
+		}
+		if s.Forge != nil {
+			all = append(all, s.Forge.Token)
+		}
+	}
+	for _, set := range c.Credentials {
+		all = append(all, SecretsOf(set)...)
+	}
+	for _, token := range c.Tokens {
+		all = append(all, token.Value)
+	}
+	for _, notify := range c.Notify {
+		all = append(all, notify.URL, notify.Secret)
+	}
+	if c.TLS != nil {
+		all = append(all, c.TLS.Key)
+	}
+	if c.OIDC != nil {
+		all = append(all, c.OIDC.ClientSecret)
+	}
+	if c.DefaultBackend != nil {
+		all = append(all, c.DefaultBackend.secrets...)
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(secret string) bool { return secret == "" })
+}
+
+// SecretsOf lists the secret values of a credential set. A region and a switch are none, and
+// masking them would garble every plan.
+func SecretsOf(set stack.Credentials) []string {
+	all := slices.AppendSeq(slices.Collect(maps.Values(set.Secrets)), maps.Values(set.Files))
+	for name, value := range set.Env {
+		if !strings.HasSuffix(name, "_REGION") && value != "true" && value != "false" {
+			all = append(all, value)
+		}
+	}
+	for _, login := range set.Git {
+		all = append(all, login.Token, login.SSHKey)
+	}
+	return all
+}
+
+// secretSetting fits the names of the backends' settings that hold a credential.
+var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
+
+func backendSecrets(settings stack.Settings) (secrets []string) {
+	for name, value := range settings.Attributes {
+		if text := ""; secretSetting.MatchString(name) && json.Unmarshal(value, &text) == nil {
+			secrets = append(secrets, text)
+		}
+	}
+	for _, block := range settings.Blocks {
+		secrets = append(secrets, backendSecrets(block)...)
+	}
+	return secrets
+}

@@ -1,0 +1,59 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+
+	"driftless/internal/hclfile"
+)
+
+const systemFile = "/etc/driftless/config.hcl"
+
+// file is the configuration file that a command is to use, or empty if there is none.
+func file(flag string) string {
+	if path := cmp.Or(flag, os.Getenv("DRIFTLESS_CONFIG")); path != "" {
+		return path
+	}
+	if _, err := os.Stat(systemFile); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return systemFile
+}
+
+// Find loads the file that --config names, else $DRIFTLESS_CONFIG, else the system's. With none
+// of those it gives the configuration of the repository last served from the user's state directory.
+func Find(flag string) (*Config, error) {
+	if path := file(flag); path != "" {
+		return Load(path)
+	}
+	return lastServed()
+}
+
+// FindSocket is the socket of the configuration that Find would load. It evaluates data_dir alone,
+// so a client reaches a running daemon without its secret files and its environment, and while the
+// file has a fault that the daemon has refused.
+func FindSocket(flag string) (string, error) {
+	path := file(flag)
+	if path == "" {
+		cfg, err := forUser()
+		if err != nil {
+			return "", err
+		}
+		return cfg.Socket(), nil
+	}
+	l, err := newLoader(path)
+	if err != nil {
+		return "", err
+	}
+	parsed, err := l.parse()
+	if err != nil {
+		return "", err
+	}
+	err = hclfile.Decode(parsed, l.context(), func(b *hclfile.Body) {
+		l.path(b, "data_dir", &l.cfg.DataDir)
+		b.Rest()
+	})
+	return l.cfg.Socket(), err
+}

@@ -1,0 +1,114 @@
+package config
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"driftless/internal/hclfile"
+	"driftless/sources/manifest"
+)
+
+// contents holds a digest of each file, by path. That of a file which cannot be read is zero.
+type contents map[string][sha256.Size]byte
+
+// reads gives a configuration its file() and env(), and remembers what they returned: one load
+// sees one version of each file, and so does a default backend that is evaluated later.
+type reads struct {
+	dir      string
+	contents contents
+	results  map[[2]string]string
+	// frozen is set when the load ends. From then on nothing is read or written here.
+	frozen bool
+}
+
+func newReads(dir string) *reads {
+	return &reads{dir: dir, contents: contents{}, results: map[[2]string]string{}}
+}
+
+func (r *reads) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.dir, path)
+}
+
+func (r *reads) context() *hcl.EvalContext {
+	functions := manifest.Functions()
+	functions["file"], functions["env"] = r.remembered("file", r.file), r.remembered("env", env)
+	return &hcl.EvalContext{Functions: functions}
+}
+
+func (r *reads) remembered(name string, read func(string) (string, error)) function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "name", Type: cty.String}},
+		Type:   function.StaticReturnType(cty.String),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			call := [2]string{name, args[0].AsString()}
+			if _, done := r.results[call]; !done {
+				if r.frozen {
+					return cty.NilVal, hclfile.CallError("its argument cannot depend on the stack")
+				}
+				text, err := read(call[1])
+				if err != nil {
+					return cty.NilVal, hclfile.CallError(err.Error())
+				}
+				r.results[call] = text
+			}
+			return cty.StringVal(r.results[call]), nil
+		},
+	})
+}
+
+func env(name string) (string, error) {
+	value, set := os.LookupEnv(name)
+	if !set {
+		return "", fmt.Errorf("the environment variable %q is not set", name)
+	}
+	return value, nil
+}
+
+func (r *reads) file(name string) (string, error) {
+	if strings.Contains(name, "\n") {
+		return "", errors.New("it takes a file's path, and was given what looks like its content")
+	}
+	path := r.absolute(name)
+	content, err := r.readFile(path)
+	switch {
+	case err != nil:
+		return "", err
+	case len(content) > hclfile.MaxSize:
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, hclfile.MaxSize>>20)
+	case !utf8.Valid(content):
+		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8, or as base64 if it is binary", path)
+	}
+	return strings.TrimSuffix(string(hclfile.Clean(content)), "\n"), nil
+}
+
+// readFile reads a file up to the limit, and notes its digest even if it fails.
+func (r *reads) readFile(path string) ([]byte, error) {
+	r.contents[path] = [sha256.Size]byte{}
+	// Opening a pipe would block, and a reload could not read it again.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := hclfile.ReadUpTo(file, hclfile.MaxSize)
+	if err == nil {
+		r.contents[path] = sha256.Sum256(content)
+	}
+	return content, err
+}
