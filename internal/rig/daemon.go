@@ -85,7 +85,7 @@ func (d *Daemon) Start() *Daemon {
 	// The metrics listener is plain HTTP even where the main one has TLS. Once it answers, the daemon
 	// holds data_dir, so the command cannot take it and serve itself.
 	process.Await("the daemon to be ready", func() bool {
-		return answers(d.MetricsURL+"/metrics")() && d.Run("status", "--json").Code == 0
+		return Answers(d.MetricsURL+"/metrics")() && d.Run("status", "--json").Code == 0
 	})
 	return d
 }

@@ -60,7 +60,7 @@ func Gitea(t testing.TB) *Forge {
 		return cmd
 	}
 	f := &Forge{URL: fmt.Sprintf("http://127.0.0.1:%d", port), User: "acme", t: t}
-	Background(t, gitea("web")).Await("gitea to answer", answers(f.URL+"/api/healthz"))
+	Background(t, gitea("web")).Await("gitea to answer", Answers(f.URL+"/api/healthz"))
 	created := strings.Fields(Must(t, gitea("admin", "user", "create", "--admin", "--username", f.User,
 		"--email", "acme@example.com", "--random-password", "--must-change-password=false",
 		"--access-token", "--access-token-scopes", "all")))

@@ -57,8 +57,8 @@ func send(client *http.Client, method, url string, header http.Header, body stri
 	return Response{Code: response.StatusCode, Body: string(answer)}, err
 }
 
-// answers returns a condition that holds once url answers 200.
-func answers(url string) func() bool {
+// Answers returns a condition that holds once url answers 200.
+func Answers(url string) func() bool {
 	return func() bool {
 		response, err := send(http.DefaultClient, http.MethodGet, url, nil, "")
 		return err == nil && response.Code == http.StatusOK

@@ -18,8 +18,8 @@ import (
 // no controllers and no kubelet: nothing is garbage collected, and no pod runs.
 type Cluster struct {
 	URL string
-	// Kubeconfig is the path of an administrator's configuration.
-	Kubeconfig string
+	// Kubeconfig is the path of an administrator's configuration, and CA that of the server's certificates.
+	Kubeconfig, CA string
 
 	t   testing.TB
 	dir string
@@ -37,6 +37,7 @@ func Kubernetes(t testing.TB) *Cluster {
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--service-account-issuer="+c.URL,
 		"--service-account-key-file=signing.key", "--service-account-signing-key-file=signing.key")
 	cmd.Dir, cmd.Env = c.dir, toolEnv(t)
+	c.CA = filepath.Join(c.dir, "apiserver.crt")
 	c.Kubeconfig = c.kubeconfig(token)
 	Background(t, cmd).Await("kube-apiserver to be ready", func() bool {
 		return Exists(filepath.Join(c.dir, "apiserver.key")) && Run(t, c.Command("get", "--raw", "/readyz")).Code == 0
@@ -106,7 +107,7 @@ current-context: rig
 contexts: [{name: rig, context: {cluster: rig, user: rig}}]
 clusters: [{name: rig, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: rig, user: {token: %q}}]
-`, c.URL, filepath.Join(c.dir, "apiserver.crt"), token)})
+`, c.URL, c.CA, token)})
 	return filepath.Join(dir, "kubeconfig")
 }
 
@@ -117,7 +118,7 @@ func startEtcd(t testing.TB) string {
 		"--listen-client-urls", clients, "--advertise-client-urls", clients, "--listen-peer-urls", peers,
 		"--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
 	cmd.Env = toolEnv(t)
-	Background(t, cmd).Await("etcd to be healthy", answers(clients+"/health"))
+	Background(t, cmd).Await("etcd to be healthy", Answers(clients+"/health"))
 	return clients
 }
 
