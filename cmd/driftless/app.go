@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+
+	"driftless/daemon/api"
 )
 
 // app is what every command shares: the standard streams and the global flags.
@@ -33,5 +35,5 @@ func (a *app) printJSON(value any) error {
 	encoder := json.NewEncoder(a.out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return encoder.Encode(api.WithoutNulls(value))
 }

@@ -20,6 +20,15 @@ type exitError int
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+// failIf ends a command that has printed its result: with err if printing failed, else with the
+// failure that the result may hold.
+func failIf(err error, failed bool) error {
+	if err == nil && failed {
+		return exitError(exitFailure)
+	}
+	return err
+}
+
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "driftless",
@@ -35,6 +44,32 @@ func newRoot(a *app) *cobra.Command {
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (default $DRIFTLESS_CONFIG, else /etc/driftless/config.hcl)")
 	flags.StringVar(&a.server, "server", "", "`URL` of a daemon elsewhere, reached with $DRIFTLESS_TOKEN")
 
+	addGroup(root, "Look:",
+		newStatusCommand(a),
+		newPlanCommand(a),
+		newRunsCommand(a),
+		newLogsCommand(a),
+		newOutputsCommand(a),
+	)
+	addGroup(root, "Steer:",
+		newSyncCommand(a),
+		newApproveCommand(a),
+		newRejectCommand(a),
+		newCancelCommand(a),
+		newPauseCommand(a),
+		newResumeCommand(a),
+		newUpgradeCommand(a),
+		newDestroyCommand(a),
+		newForgetCommand(a),
+		newUnprotectCommand(a),
+	)
+	addGroup(root, "Work on state:",
+		newSnapshotsCommand(a),
+		newRestoreCommand(a),
+		newAcceptStateCommand(a),
+		newUnlockCommand(a),
+		newExecCommand(a),
+	)
 	addGroup(root, "In a checkout, with no daemon:",
 		newVersionCommand(a),
 	)

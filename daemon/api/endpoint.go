@@ -9,10 +9,10 @@ import (
 	"reflect"
 )
 
-// The limits on a request's body.
 const (
-	maxRequest   = 4 << 20
-	maxStateFile = 1 << 30
+	maxRequest = 4 << 20
+	// MaxStateFile is the size in bytes of the largest file that Restore takes.
+	MaxStateFile = 1 << 30
 )
 
 const (
@@ -122,12 +122,12 @@ func (u upload[In, Out]) serve(s Service, w http.ResponseWriter, r *http.Request
 	if err != nil {
 		return err
 	}
-	if r.ContentLength > maxStateFile {
-		return tooLarge(maxStateFile)
+	if r.ContentLength > MaxStateFile {
+		return tooLarge(MaxStateFile)
 	}
-	out, err := u.run(r.Context(), s, in, http.MaxBytesReader(w, r.Body, maxStateFile))
+	out, err := u.run(r.Context(), s, in, http.MaxBytesReader(w, r.Body, MaxStateFile))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge(maxStateFile)
+		return tooLarge(MaxStateFile)
 	} else if err != nil {
 		return err
 	}

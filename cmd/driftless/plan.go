@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"driftless/daemon/api"
+	"driftless/internal/stack"
+)
+
+func newPlanCommand(a *app) *cobra.Command {
+	var ref string
+	cmd := &cobra.Command{
+		Use:   "plan STACK",
+		Short: "Show the waiting plan, or else the last one with changes",
+	}
+	cmd.Flags().StringVar(&ref, "ref", "", "preview another branch, tag or commit; that plan can never be approved")
+	return a.client(cmd, oneStack(), func(ctx context.Context, svc api.Service, args []string) error {
+		id := stack.ID(args[0])
+		if cmd.Flags().Changed("ref") {
+			return a.preview(ctx, svc, id, ref)
+		}
+		plan, err := svc.Plan(ctx, id)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printJSON(plan)
+		}
+		st, err := api.FindStack(ctx, svc, id)
+		if err != nil {
+			return err
+		}
+		a.out.plan(plan)
+		if st.Plan == nil || st.Plan.ID != plan.ID {
+			a.out.printf("This plan is history: it does not wait.\n")
+		}
+		a.out.printf("\n")
+		a.out.standing(st)
+		return nil
+	})
+}
+
+func (a *app) preview(ctx context.Context, svc api.Service, id stack.ID, ref string) error {
+	stop := a.showProgress(ctx, svc, id.Pattern())
+	preview, err := svc.Preview(ctx, id, ref)
+	stop()
+	if err != nil {
+		return err
+	}
+	failed := preview.Verdict.Status == stack.Failed
+	switch {
+	case a.json:
+		err = a.printJSON(preview)
+	case failed:
+		a.out.trouble("No plan could be made at "+ref, preview.Verdict.Message)
+	default:
+		a.out.plan(preview.Plan)
+		verdict := conditionCell(preview.Verdict)
+		a.out.printf("\nThis is a preview of %s. After a merge: %s\n", clean(ref), a.out.paint(verdict.colour, verdict.text))
+		a.out.indented(preview.Verdict.Message)
+	}
+	return failIf(err, failed)
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"driftless/daemon/api"
+	"driftless/internal/stack"
+)
+
+// progress tells a person what the daemon is doing while a command waits: a line a step, and at a
+// terminal one line that moves.
+type progress struct {
+	screen   *screen
+	patterns []string
+	started  time.Time
+
+	mu   sync.Mutex
+	busy map[stack.ID]stack.Activity
+}
+
+// showProgress reports on the matching stacks until stop is called.
+func (a *app) showProgress(ctx context.Context, svc api.Service, patterns ...string) (stop func()) {
+	p := &progress{screen: a.err, patterns: patterns, started: time.Now(), busy: map[stack.ID]stack.Activity{}}
+	ctx, cancel := context.WithCancel(ctx)
+	watching, ready := context.WithTimeout(ctx, 2*time.Second) // A proxy may hold events back.
+	var tasks sync.WaitGroup
+	tasks.Go(func() {
+		defer ready()
+		// Progress is a courtesy: whatever breaks it, the command itself will report.
+		_ = svc.Watch(ctx, func(event api.Event) error {
+			ready()
+			p.note(event)
+			return nil
+		})
+	})
+	if p.screen.terminal {
+		tasks.Go(func() { p.spin(ctx) })
+	}
+	<-watching.Done()
+	return func() {
+		cancel()
+		tasks.Wait()
+		p.erase()
+	}
+}
+
+func (p *progress) note(event api.Event) {
+	st := event.Stack
+	if st == nil || !st.ID.MatchesAny(p.patterns) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	was := p.busy[st.ID]
+	p.busy[st.ID] = st.Activity
+	step := text(st.Activity).in(cyan)
+	switch {
+	case event.Kind == api.EventDropped:
+		delete(p.busy, st.ID)
+		step = text("dropped")
+	case st.Activity == was || st.Activity == stack.Queued:
+		return
+	case st.Activity == stack.Idle:
+		step = conditionCell(st.Condition)
+	}
+	p.erase()
+	p.screen.printf("%s %s  %s\n", p.screen.paint(dim, fmt.Sprintf("%5.1fs", time.Since(p.started).Seconds())),
+		clean(st.ID), p.screen.paint(step.colour, step.text))
+}
+
+func (p *progress) spin(ctx context.Context) {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	tick := time.Tick(100 * time.Millisecond)
+	for frame := 0; ; frame++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+			p.draw(frames[frame%len(frames)])
+		}
+	}
+}
+
+func (p *progress) draw(frame rune) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	counts := map[stack.Activity]int{}
+	for _, activity := range p.busy {
+		counts[activity]++
+	}
+	line := fmt.Sprintf("%c %s", frame, time.Since(p.started).Truncate(time.Second))
+	for _, activity := range []stack.Activity{stack.Applying, stack.Planning, stack.Queued} {
+		if counts[activity] > 0 {
+			line += fmt.Sprintf(", %d %s", counts[activity], activity)
+		}
+	}
+	// A line that wraps could not be erased.
+	if file, ok := p.screen.Writer.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 1 {
+			line = runewidth.Truncate(line, width-1, "")
+		}
+	}
+	p.erase()
+	p.screen.printf("%s", p.screen.paint(dim, line))
+}
+
+func (p *progress) erase() {
+	if p.screen.terminal {
+		p.screen.printf("\r\x1b[K")
+	}
+}

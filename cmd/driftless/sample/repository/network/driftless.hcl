@@ -1,0 +1,1 @@
+# An empty manifest is enough to make a directory a stack.
