@@ -1,0 +1,97 @@
+package sources
+
+import (
+	"io"
+	"path"
+	"slices"
+
+	"driftless/internal/stack"
+	"driftless/sources/gitrepo"
+	"driftless/sources/inputs"
+	"driftless/sources/tree"
+)
+
+// Revision is a source at one commit. It never changes, and is safe for concurrent use.
+type Revision struct {
+	// Commit is a digest of the content if the source is a directory.
+	Commit  string
+	Subject string
+	// Stacks is sorted by ID. Two directories may claim one ID, and then both are listed.
+	Stacks []Stack
+	Broken []Broken
+
+	root *tree.Dir
+	// units holds each tracked manifest by its directory, for the next revision to build on.
+	units map[string]*unit
+	// head and others are the commits that it was made from.
+	head   *gitrepo.Commit
+	others map[pin]outcome
+}
+
+// Broken is a manifest that does not parse. It is never a removal.
+type Broken struct {
+	Dir string
+	// ID is what the directory's path makes it.
+	ID  stack.ID
+	Err error
+}
+
+// Stack is one stack as a revision has it.
+type Stack struct {
+	Spec stack.Spec
+	// Digest covers the paths, modes and contents of the input files, but not the manifest.
+	Digest string
+	// RequiredVersion holds the root module's constraints.
+	RequiredVersion []string
+	// VersionFiles holds what the nearest .opentofu-version and .terraform-version say.
+	VersionFiles map[stack.Engine]string
+	// Err says why the stack cannot be planned at this revision.
+	Err error
+
+	inputs *inputs.Set
+	// remote is the repository of a remote root module.
+	remote *tree.Dir
+}
+
+// HasManifest reports whether a directory holds a manifest, whatever the source's paths say.
+func (r *Revision) HasManifest(dir string) bool { return inputs.IsStack(r.root.At(dir).Dir) }
+
+// Empty reports whether the revision has no files at all.
+func (r *Revision) Empty() bool { return r.root.Files == 0 }
+
+// Inputs lists a stack's input files and its manifest, sorted.
+func (r *Revision) Inputs(s Stack) []string { return s.inputs.Paths(withRemote(r.root, s.remote)) }
+
+// WriteInputs writes what Inputs lists as a tar archive. It fails if a file of a directory source
+// is no longer what was digested.
+func (r *Revision) WriteInputs(s Stack, w io.Writer) error {
+	return s.inputs.WriteTar(withRemote(r.root, s.remote), w)
+}
+
+// Links lists the paths at which a stack's work tree should link into the shared checkout: each
+// entry, in a directory on the way to an input, that is neither an input nor on the way to one.
+// A directory with over 256 of them gives none.
+func (r *Revision) Links(s Stack) []string { return s.inputs.Links(withRemote(r.root, s.remote)) }
+
+// Affected lists the stacks that adding, changing or deleting these files would plan again.
+// A directory stands for all that it holds.
+func (r *Revision) Affected(paths []string) []stack.ID {
+	names := make([]string, len(paths))
+	for i, name := range paths {
+		names[i] = path.Clean(name)
+	}
+	var ids []stack.ID
+	for _, s := range r.Stacks {
+		if slices.ContainsFunc(names, func(name string) bool { return s.inputs.Affected(r.root, name) }) {
+			ids = append(ids, s.Spec.ID)
+		}
+	}
+	return slices.Compact(ids)
+}
+
+func withRemote(root, remote *tree.Dir) *tree.Dir {
+	if remote == nil {
+		return root
+	}
+	return root.Graft(stack.RemoteRoot, remote)
+}
