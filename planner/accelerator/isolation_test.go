@@ -40,34 +40,34 @@ data "kubernetes_config_map_v1" "other" {
 output "seen" { value = "${data.kubernetes_config_map_v1.mine.data.token} ${data.kubernetes_config_map_v1.other.data.token}" }
 `
 
+// sideBySide plans at the same time with each value of a variable, and expects each plan to print its own.
+func (m *module) sideBySide(a *accelerator.Accelerator, variable, format string, values ...string) {
+	plans := map[string]*rig.Process{}
+	for _, value := range values {
+		m.Env = maps.Clone(m.Env)
+		m.Env[variable] = value
+		plans[value] = rig.Background(m.t, m.command(m.start(a), "plan", "-lock=false"))
+	}
+	for value, plan := range plans {
+		if want := fmt.Sprintf(format, value); plan.Wait() != 0 || !strings.Contains(plan.Log(), want) {
+			m.t.Errorf("the plan with %s=%s lacks %s", variable, value, want)
+		}
+	}
+}
+
 func TestAliasesAndConcurrentRunsSeeTheirOwnCredentials(t *testing.T) {
 	t.Parallel()
 	a, cluster := accelerator.New(t.TempDir()), echoCluster(t)
-	// The engines' runs are the concurrent ones, and share the accelerator and its cache.
 	rig.EachEngine(t, func(t *testing.T, engine stack.Engine) {
 		env := map[string]string{"KUBE_HOST": cluster, "KUBE_INSECURE": "true", "KUBE_TOKEN": "first"}
 		m := newModule(t, engine, mainTF(twoTokens), env)
 		m.Secret = []string{"KUBE_TOKEN"}
 		m.samePlan(a).expect(t, `"after":"first of-the-alias"`)
-
-		fronts := map[string]*accelerator.Front{}
-		for _, token := range []string{"second", "third"} {
-			m.Env = withToken(m.Env, token)
-			fronts[token] = m.start(a)
-		}
-		for token, front := range fronts {
-			if !strings.Contains(front.Reattach(), `"ProtocolVersion":6`) {
-				t.Errorf("not protocol 6: %s", front.Reattach())
-			}
-			m.plan(front).expect(t, fmt.Sprintf(`"after":"%s of-the-alias"`, token))
+		m.sideBySide(a, "KUBE_TOKEN", `"%s of-the-alias"`, "second", "third")
+		if reattach := m.start(a).Reattach(); !strings.Contains(reattach, `"ProtocolVersion":6`) {
+			t.Errorf("not protocol 6: %s", reattach)
 		}
 	})
-}
-
-func withToken(env map[string]string, token string) map[string]string {
-	env = maps.Clone(env)
-	env["KUBE_TOKEN"] = token
-	return env
 }
 
 const twoRegions = `
@@ -88,6 +88,8 @@ resource "aws_ssm_parameter" "far" {
   type     = "String"
   value    = "right"
 }
+data "aws_region" "near" {}
+output "region" { value = data.aws_region.near.region }
 `
 
 func TestAWSDriftAcrossRegionsAndAccounts(t *testing.T) {
@@ -96,11 +98,12 @@ func TestAWSDriftAcrossRegionsAndAccounts(t *testing.T) {
 	rig.EachEngine(t, func(t *testing.T, engine stack.Engine) {
 		aws := rig.Moto(t)
 		m := newModule(t, engine, mainTF(twoRegions), aws.Env())
-		m.Secret = []string{"AWS_ENDPOINT_URL"}
+		m.Secret = []string{"AWS_ENDPOINT_URL", "AWS_REGION"} // One cached schema serves them all.
 		m.accelerated(a)
 		m.stock("apply", m.planFile())
 		aws.PutParameter("/near", "wrong")
 		m.samePlan(a).expect(t, `"resource_drift"`, `["update"]`,
 			"arn:aws:ssm:us-east-1:123456789012:parameter/near", "arn:aws:ssm:ap-south-1:222222222222:parameter/far")
+		m.sideBySide(a, "AWS_REGION", `-> "%s"`, "eu-west-1", "eu-north-1")
 	})
 }

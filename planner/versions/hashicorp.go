@@ -2,6 +2,9 @@ package versions
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 
@@ -36,5 +39,9 @@ func (h hashiCorp) fetch(ctx context.Context, release *version.Version, dir stri
 		ApiBaseURL: h.base(), ArmoredPublicKey: h.cfg.MirrorKey, HTTPClient: h.client,
 	}
 	_, err := exact.Install(ctx)
+	// The library loses the error of a refused archive, and then misses the binary that it did not unpack.
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "chmod" && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the archive of release %s arrived incomplete, or does not match its signed checksum", release)
+	}
 	return err
 }
