@@ -1,0 +1,121 @@
+package forge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"driftless/internal/stack"
+)
+
+// Report is what a pull request would do to one source's stacks.
+type Report struct {
+	Source, Commit string
+	Stacks         []StackReport
+	// Unplanned counts the stacks that it affects too, and that were too many to plan.
+	Unplanned int
+}
+
+// StackReport is one stack's plan, and what the gates will say of it after the merge.
+type StackReport struct {
+	ID stack.ID
+	// URL is the stack's page, or empty.
+	URL     string
+	Plan    stack.Plan
+	Verdict stack.Condition
+}
+
+// Headline is the verdict in a few words, none of them a user's.
+func (s StackReport) Headline() string {
+	counts := s.Plan.Summary().Words()
+	switch s.Verdict.Status {
+	case stack.Failed:
+		return fmt.Sprintf("Cannot be planned (%s)", s.Verdict.Reason)
+	case stack.Blocked:
+		return fmt.Sprintf("Will be blocked (%s): %s", s.Verdict.Reason, counts)
+	case stack.NeedsApproval:
+		return fmt.Sprintf("Will need approval (%s): %s", s.Verdict.Reason, counts)
+	case stack.Waiting:
+		return fmt.Sprintf("Will wait (%s): %s", s.Verdict.Reason, counts)
+	case stack.InSync:
+		if s.Plan.Empty() {
+			return "No changes"
+		}
+		return "Will be applied: " + counts
+	}
+	return fmt.Sprintf("Will not be applied (%s): %s", cmp.Or(string(s.Verdict.Reason), string(s.Verdict.Status)), counts)
+}
+
+const (
+	// maxComment is in bytes, and leaves room under GitHub's 65,536 characters, the lowest limit.
+	maxComment = 60000
+	// maxChanges is the most changes listed for a stack.
+	maxChanges = 200
+)
+
+func (r Report) marker() string { return "<!-- driftless:" + stack.ID(r.Source).Slug() + " -->" }
+
+// markdown lists fewer and fewer changes until the comment fits, and then fewer stacks. The worst
+// verdicts and the destructive changes come first, and so are the last to go.
+func (r Report) markdown() string {
+	stacks := slices.Clone(r.Stacks)
+	slices.SortStableFunc(stacks, func(a, b StackReport) int { return a.rank() - b.rank() })
+	for changes, shown := maxChanges, len(stacks); ; {
+		text := r.render(stacks[:shown], changes)
+		switch {
+		case len(text) <= maxComment:
+			return text
+		case changes > 0:
+			changes /= 2
+		default:
+			shown = shown * 3 / 4
+		}
+	}
+}
+
+func (s StackReport) rank() int {
+	if s.Verdict.Status == stack.InSync && s.Plan.Empty() {
+		return len(stack.Statuses())
+	}
+	return slices.Index(stack.Statuses(), s.Verdict.Status)
+}
+
+func (r Report) render(stacks []StackReport, changes int) string {
+	paragraphs := []string{r.marker(), fmt.Sprintf("### driftless: %s at %s", code(r.Source), code(fmt.Sprintf("%.8s", r.Commit)))}
+	if len(r.Stacks) == 0 {
+		paragraphs = append(paragraphs, "This pull request no longer affects any stack.")
+	}
+	for _, s := range stacks {
+		paragraphs = append(paragraphs, s.render(r.Commit, changes)...)
+	}
+	if left := len(r.Stacks) - len(stacks); left > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("Stacks that do not fit in this comment: %d. The commit's statuses have their verdicts.", left))
+	}
+	if r.Unplanned > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("**Stacks that are affected too, and were not planned: %d.** %s plans one.",
+			r.Unplanned, code("driftless plan STACK --ref "+r.Commit)))
+	}
+	return strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+func (s StackReport) render(commit string, limit int) []string {
+	paragraphs := []string{"#### " + link(code(string(s.ID)), s.URL), "**" + s.Headline() + "**"}
+	switch {
+	case s.quotesValues():
+		paragraphs = append(paragraphs, "The cause may quote values, so it is not shown here. To see it: "+
+			code("driftless plan "+s.ID.ShellWord()+" --ref "+commit))
+	case s.Verdict.Message != "" && s.Verdict.Status != stack.InSync:
+		paragraphs = append(paragraphs, code(s.Verdict.Message))
+	}
+	if lines := changeLines(s.Plan, limit); len(lines) > 0 {
+		paragraphs = append(paragraphs, "```diff\n"+strings.Join(lines, "\n")+"\n```")
+	}
+	return paragraphs
+}
+
+// quotesValues reports whether the verdict's message comes from an engine, a provider or a policy.
+// Those of the gates and of the manifest's parser name only addresses and keys.
+func (s StackReport) quotesValues() bool {
+	return s.Verdict.Reason == stack.ReasonPolicy || s.Verdict.Status == stack.Failed && s.Verdict.Reason != stack.ReasonManifest
+}
