@@ -71,6 +71,9 @@ func newRoot(a *app) *cobra.Command {
 		newExecCommand(a),
 	)
 	addGroup(root, "In a checkout, with no daemon:",
+		newValidateCommand(a),
+		newInputsCommand(a),
+		newAffectedCommand(a),
 		newVersionCommand(a),
 	)
 	return root
