@@ -31,14 +31,15 @@ func read[T any](b *Body, key string, into *T, as cty.Type, want string) bool {
 		return false
 	}
 	var result T
-	converted, err := convert.Convert(value, as)
 	// A number is not taken for a string: version = 1.10 would become "1.1".
-	if err != nil || (as == cty.String && value.Type() != as) || gocty.FromCtyValue(converted, &result) != nil {
-		b.Fail(key, "%s must be %s", key, want)
-		return false
+	if value.Type() != cty.Number || (as == cty.Number && InRange(value)) {
+		if converted, err := convert.Convert(value, as); err == nil && gocty.FromCtyValue(converted, &result) == nil {
+			*into = result
+			return true
+		}
 	}
-	*into = result
-	return true
+	b.Fail(key, "%s must be %s", key, want)
+	return false
 }
 
 // String reads text.
@@ -100,8 +101,11 @@ func (b *Body) Duration(key string, into *time.Duration) bool {
 	if !set {
 		return false
 	}
-	if text, err := convert.Convert(value, cty.String); err == nil {
-		if span, err := time.ParseDuration(text.AsString()); err == nil && span >= 0 {
+	if value.RawEquals(cty.Zero) {
+		value = cty.StringVal("0")
+	}
+	if value.Type() == cty.String {
+		if span, err := time.ParseDuration(value.AsString()); err == nil && span >= 0 {
 			*into = span
 			return true
 		}

@@ -1,0 +1,54 @@
+package hclfile_test
+
+import (
+	"strings"
+	"testing"
+
+	"driftless/internal/hclfile"
+)
+
+func nest(open, closer string, depth int) string {
+	return strings.Repeat(open, depth) + "1" + strings.Repeat(closer, depth)
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	for name, test := range map[string]struct{ content, want string }{
+		"size":                 {"#" + strings.Repeat("x", hclfile.MaxSize), "f:1: the file is larger than the limit of 1 MiB"},
+		"lists":                {"\na = " + nest("[", "]", 65), "f:2: brackets and blocks are nested deeper than the limit of 64"},
+		"parentheses":          {"a = " + nest("(", ")", 50_000), "deeper than the limit"},
+		"templates":            {"a = " + nest(`"${`, `}"`, 100), "deeper than the limit"},
+		"blocks":               {strings.Repeat("a {\n", 100), "f:65: brackets"},
+		"mismatched closers":   {"a = " + strings.Repeat("(]", 1000), "deeper than the limit"},
+		"negations":            {"a = " + strings.Repeat("!", 20_000) + "true", "limit of 10000 operators"},
+		"negations over lines": {"a = (" + strings.Repeat("-\n", 20_000) + "1)", "limit of 10000 operators"},
+		"conditions":           {"a = " + strings.Repeat("true ? 1 : ", 20_000) + "1", "limit of 10000 operators"},
+		"splats":               {"a = b" + strings.Repeat("[*]", 20_000), "limit of 10000 operators"},
+		"directives":           {`a = "` + strings.Repeat("%{if true}", 20_000) + `"`, "limit of 10000 operators"},
+		"UTF-16":               {"\xff\xfea\x00=\x001\x00", "UTF-8"},
+	} {
+		if _, err := hclfile.Parse("f", []byte(test.content)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", name, err, test.want)
+		}
+	}
+	_, err := hclfile.ParseCode("f.tf.json", []byte("{\n\"a\":"+nest("[", "]", 100_000)+"}"))
+	if err == nil || !strings.Contains(err.Error(), "f.tf.json:2: brackets") {
+		t.Errorf("deep JSON: got %v", err)
+	}
+}
+
+func TestInputWithinTheLimitsIsRead(t *testing.T) {
+	for name, content := range map[string]string{
+		"at the depth limit":   "a = " + nest("[", "]", 64) + "\nb = []",
+		"many small operators": "a = [" + strings.Repeat("-1, ", 20_000) + "]",
+		"brackets in text":     `a = "` + strings.Repeat("[(", 20_000) + `" # ` + strings.Repeat("{", 100),
+		"heredoc at the end":   "a = <<E\nx\nE",
+	} {
+		if _, err := hclfile.Parse("f", []byte(content)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	wide := `{"a":[` + strings.Repeat("{},", 1000) + `1e999]}`
+	if _, err := hclfile.ParseCode("f.tf.json", []byte("\uFEFF"+wide)); err != nil {
+		t.Errorf("wide JSON: %v", err)
+	}
+}

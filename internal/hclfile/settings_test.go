@@ -1,0 +1,51 @@
+package hclfile_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"driftless/internal/hclfile"
+	"driftless/internal/stack"
+)
+
+func roundTrip(t rapid.TB, want stack.Settings) {
+	text, err := hclfile.RenderSettings(want)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := hclfile.Parse("f", text)
+	if err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	var got stack.Settings
+	if err := hclfile.Decode(file, nil, func(b *hclfile.Body) { got = b.Settings() }); err != nil || !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %s (%v), want %s, from:\n%s", got, err, want, text)
+	}
+}
+
+func TestSettingsSurviveRendering(t *testing.T) {
+	roundTrip(t, stack.Settings{
+		Attributes: map[string]json.RawMessage{
+			"big": []byte(`9223372036854775809`), "none": []byte(`null`), "empty": []byte(`[{},[]]`),
+			"role": []byte(`{"for":[1,null,"a"],"null":true,"x y":0.1}`),
+		},
+		Blocks: map[string]stack.Settings{"workspaces": {Attributes: map[string]json.RawMessage{"name": []byte(`"${db}"`)}}},
+	})
+}
+
+func TestRenderedTextStaysText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("$%{}~\"\\\n\r\tué😀\x00"))).Draw(t, "text")
+		value, _ := json.Marshal(map[string]string{text: text})
+		roundTrip(t, stack.Settings{Attributes: map[string]json.RawMessage{"a": value}})
+	})
+}
+
+func TestRenderingRefusesANameThatIsCode(t *testing.T) {
+	if _, err := hclfile.RenderSettings(stack.Settings{Attributes: map[string]json.RawMessage{"a = 1\nb": []byte("1")}}); err == nil {
+		t.Fatal("no error")
+	}
+}
