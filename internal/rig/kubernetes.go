@@ -4,9 +4,11 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -14,22 +16,23 @@ import (
 	"testing"
 )
 
-// Cluster is a real kube-apiserver, with RBAC and pod security admission, over a real etcd. It has
-// no controllers and no kubelet: nothing is garbage collected, and no pod runs.
+// Cluster is a real kube-apiserver, with RBAC and pod security admission, over a real etcd. Until
+// it has a Node, nothing is garbage collected, and no pod runs.
 type Cluster struct {
 	URL string
 	// Kubeconfig is the path of an administrator's configuration, and CA that of the server's certificates.
 	Kubeconfig, CA string
 
-	t   testing.TB
-	dir string
+	t          testing.TB
+	dir, token string
+	client     *http.Client
 }
 
 // Kubernetes starts an empty cluster.
 func Kubernetes(t testing.TB) *Cluster {
 	t.Helper()
 	port, token := strconv.Itoa(FreePort(t)), rand.Text()
-	c := &Cluster{URL: "https://127.0.0.1:" + port, t: t, dir: t.TempDir()}
+	c := &Cluster{URL: "https://127.0.0.1:" + port, t: t, dir: t.TempDir(), token: token}
 	WriteFiles(t, c.dir, map[string]string{"tokens.csv": token + ",admin,admin,system:masters\n", "signing.key": signingKey(t)})
 	cmd := exec.Command(Tool(t, "kube-apiserver"), "--etcd-servers="+startEtcd(t),
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
@@ -42,7 +45,14 @@ func Kubernetes(t testing.TB) *Cluster {
 	Background(t, cmd).Await("kube-apiserver to be ready", func() bool {
 		return Exists(filepath.Join(c.dir, "apiserver.key")) && Run(t, c.Command("get", "--raw", "/readyz")).Code == 0
 	})
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(ReadFile(t, c.CA)))
+	c.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}}
 	return c
+}
+
+func (c *Cluster) header(contentType string) http.Header {
+	return http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {contentType}}
 }
 
 // Command prepares kubectl, as the administrator.
