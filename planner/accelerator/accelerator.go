@@ -44,6 +44,8 @@ type Run struct {
 	Secret     []string  // The names in Env whose values rotate.
 	StateTypes []string  // The resource types in the state, as last seen.
 	Log        io.Writer // Close writes a crashed provider's last words here. It may be nil.
+	// StateOnly says that the engine will only read state, so no provider is started ahead of need.
+	StateOnly bool
 }
 
 // Start verifies the run's providers against its lock file, and starts them behind a Front. The
@@ -99,13 +101,15 @@ func (a *Accelerator) provide(front *Front, lock providers.Locked, types typeSet
 		return nil, err
 	}
 	p := &provider{front: front, release: lock.Release, path: path, cached: hit, described: make(chan struct{})}
-	first := p.launch()
-	p.spare = first
+	if !hit || !front.run.StateOnly {
+		p.spare = p.launch()
+	}
 	if hit {
 		p.protocol = cached.protocol
 		p.describe(cached, nil, types)
 		return p, nil
 	}
+	first := p.spare
 	if err := first.wait(front.ctx); err != nil {
 		return nil, err
 	}

@@ -34,8 +34,8 @@ func newFront(run Run, providers int) (*Front, error) {
 	return &Front{run: run, keeper: keeper, providers: make([]*provider, providers), ctx: ctx, cancel: cancel}, nil
 }
 
-// ReattachInfo is Reattach in the form that terraform-exec takes.
-func (f *Front) ReattachInfo() tfexec.ReattachInfo {
+// Reattach is the value of TF_REATTACH_PROVIDERS.
+func (f *Front) Reattach() string {
 	info := tfexec.ReattachInfo{}
 	for _, p := range f.providers {
 		info[p.release.Address] = tfexec.ReattachConfig{
@@ -46,12 +46,7 @@ func (f *Front) ReattachInfo() tfexec.ReattachInfo {
 			Addr:            tfexec.ReattachConfigAddr{Network: "unix", String: p.socket},
 		}
 	}
-	return info
-}
-
-// Reattach is the value of TF_REATTACH_PROVIDERS.
-func (f *Front) Reattach() string {
-	value, _ := json.Marshal(f.ReattachInfo()) // Strings and numbers always marshal.
+	value, _ := json.Marshal(info) // Strings and numbers always marshal.
 	return string(value)
 }
 

@@ -77,6 +77,23 @@ func TestAnInterruptReachesTheProviderAndNothingIsLeft(t *testing.T) {
 	})
 }
 
+func TestReadingStateStartsNoProvider(t *testing.T) {
+	t.Parallel()
+	rig.EachEngine(t, func(t *testing.T, engine stack.Engine) {
+		a, m := accelerator.New(t.TempDir()), newModule(t, engine, mainTF(oneID), nil)
+		m.accelerated(a)
+		m.stock("apply", m.planFile())
+		m.StateOnly = true
+		front := m.start(a)
+		if got := rig.Must(t, m.command(front, "state", "pull")); got != m.stock("state", "pull") {
+			t.Errorf("the state differs from the stock engine's:\n%s", got)
+		}
+		if count := tracesOf(t, front.Reattach()).processes(); count != 1 {
+			t.Errorf("%d processes, want the keeper alone", count)
+		}
+	})
+}
+
 const holderVariable = "DRIFTLESS_TEST_HOLD_FRONT"
 
 func TestMain(m *testing.M) {
