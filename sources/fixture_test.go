@@ -38,19 +38,21 @@ func repoWith(t testing.TB, sets ...files) *rig.Repo {
 	t.Helper()
 	repo := rig.NewRepo(t)
 	for _, set := range sets {
-		write(repo, set)
+		write(t, repo.Dir, set)
 	}
 	repo.Commit("First")
 	return repo
 }
 
-func write(repo *rig.Repo, set files) {
+func write(t testing.TB, dir string, set files) {
+	t.Helper()
 	for name, content := range set {
-		repo.Remove(name)
+		place := filepath.Join(dir, name)
+		rig.Check(t, os.RemoveAll(place))
 		if target, link := strings.CutPrefix(content, "-> "); link {
-			repo.Symlink(name, target)
+			rig.Check(t, errors.Join(os.MkdirAll(filepath.Dir(place), 0o755), os.Symlink(target, place)))
 		} else {
-			repo.Write(files{name: content})
+			rig.WriteFiles(t, dir, files{name: content})
 		}
 	}
 }

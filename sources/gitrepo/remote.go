@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"driftless/internal/redact"
@@ -117,7 +116,7 @@ func explain(err error) string {
 		return "authentication failed; set a token that may read the repository"
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		return "repository not found; check the URL, and that the token may read it"
-	case errors.Is(err, transport.ErrEmptyRemoteRepository), errors.Is(err, packp.ErrEmptyAdvRefs):
+	case errors.Is(err, transport.ErrEmptyRemoteRepository):
 		return "the repository is empty; push a commit"
 	}
 	// The answer may be a whole page, as from a proxy.

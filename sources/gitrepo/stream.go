@@ -35,7 +35,7 @@ func newStream(in io.WriteCloser, out io.Reader, end func() string) *stream {
 
 func (s *stream) AdvertisedReferencesContext(context.Context) (*packp.AdvRefs, error) {
 	refs := packp.NewAdvRefs()
-	if err := refs.Decode(s.out); err != nil {
+	if err := refs.Decode(s.out); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
 		return nil, s.failed(err)
 	}
 	return refs, nil
