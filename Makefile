@@ -6,7 +6,11 @@ TOOLS   := $(CURDIR)/.tools
 PACKAGES  ?= ./...
 TESTFLAGS ?= -race
 
-.PHONY: build install demo tools test lint manifests dist clean
+# make bench BENCH=Table/tofu/small BENCHFLAGS='-repeat 5'
+BENCH      ?= .
+BENCHFLAGS ?=
+
+.PHONY: build install demo tools test bench lint manifests dist clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w -X main.release=$(VERSION)' -o bin/driftless ./cmd/driftless
@@ -26,6 +30,10 @@ tools:
 test: tools build
 	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' \
 		go test -timeout 60m $(TESTFLAGS) $(PACKAGES)
+
+bench: tools build
+	cd internal/bench && CGO_ENABLED=0 DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' \
+		go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 $(BENCHFLAGS)
 
 # For macOS, only the packages with code for one system are checked, and what they import.
 lint: export CGO_ENABLED := 0

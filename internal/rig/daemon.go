@@ -72,11 +72,20 @@ func (d *Daemon) Reconfigure(hcl string) {
 	d.await("a reload", func() bool { return d.Metric(reloads) > before })
 }
 
+// AcceleratorCache is where the daemon keeps verified hashes and schemas.
+func (d *Daemon) AcceleratorCache() string { return filepath.Join(d.DataDir, "schemas") }
+
+// Launch runs `driftless serve`, and waits for nothing.
+func (d *Daemon) Launch() *Process {
+	d.t.Helper()
+	d.lives = append(d.lives, Background(d.t, d.Command("serve")))
+	return d.Process()
+}
+
 // Start runs `driftless serve`, and waits until it is ready.
 func (d *Daemon) Start() *Daemon {
 	d.t.Helper()
-	process := Background(d.t, d.Command("serve"))
-	d.lives = append(d.lives, process)
+	process := d.Launch()
 	d.t.Cleanup(func() {
 		if d.t.Failed() && !process.Exited() {
 			d.t.Logf("status:\n%s", d.Run("status", "--json").Stdout)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -42,7 +43,9 @@ type site struct {
 }
 
 func newSite(t *testing.T, binary string) *site {
-	store, err := Open(filepath.Join(t.TempDir(), "a [store]"))
+	linked := filepath.Join(t.TempDir(), "link")
+	rig.Check(t, os.Symlink(t.TempDir(), linked))
+	store, err := Open(filepath.Join(linked, "a [store]"))
 	rig.Check(t, err)
 	s := &site{Store: store, t: t, binary: binary}
 	server := httptest.NewTLSServer(s)

@@ -37,6 +37,9 @@ func Open(dir string) (*Store, error) {
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // As the engines do, whose links Install must recognise.
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the provider store: %w", err)
 	}
@@ -70,7 +73,10 @@ func (s *Store) sound() (map[Release][]stored, error) {
 	all := map[Release][]stored{}
 	for _, found := range packagesUnder(s.packages()) {
 		hash, err := s.hashes.Of(found.dir)
-		if err == nil && s.path(found.Release, hash) == found.dir {
+		if err != nil {
+			continue // The fault may pass, and a run may be using the package.
+		}
+		if s.path(found.Release, hash) == found.dir {
 			all[found.Release] = append(all[found.Release], stored{found.dir, hash})
 		} else if err := s.discard(found.dir); err != nil {
 			return nil, err
@@ -89,11 +95,23 @@ func (s *Store) adopt(release Release, dir string) (stored, error) {
 	if err := os.MkdirAll(filepath.Dir(kept.dir), 0o700); err != nil {
 		return stored{}, err
 	}
-	// The files are not synced: after a power cut their hash tells, and they are fetched again.
+	if err := syncTree(dir); err != nil {
+		return stored{}, err
+	}
 	if err := os.Rename(dir, kept.dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return stored{}, err
 	}
 	return kept, durable.SyncDir(filepath.Dir(kept.dir))
+}
+
+// syncTree makes a package durable.
+func syncTree(dir string) error {
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return durable.SyncDir(path) // It syncs a file just as well.
+	})
 }
 
 // discard takes a package out in one step, so that nobody sees half of it.
