@@ -45,19 +45,17 @@ func (base baseline) barePlan(b *testing.B) *exec.Cmd {
 	return base.command(b, base.dir, "plan", "-detailed-exitcode")
 }
 
-// copyTo puts the module, its lock file and its state in dir, with its .terraform only if asked.
-func (base baseline) copyTo(b *testing.B, dir string, initialised bool) {
+// copyTo puts the module, its lock file and its state in dir.
+func (base baseline) copyTo(b *testing.B, dir string) {
 	rig.Check(b, os.CopyFS(dir, os.DirFS(base.dir)))
-	if !initialised {
-		rig.Check(b, os.RemoveAll(filepath.Join(dir, ".terraform")))
-	}
+	rig.Check(b, os.RemoveAll(filepath.Join(dir, ".terraform")))
 }
 
 // peers times what tofu-controller, Burrito and terraform-applier do, in a fresh directory: the
 // steps of a check, and then the apply if there is a change.
 func (base baseline) peers(b *testing.B, change map[string]string) (total cost) {
 	dir := b.TempDir()
-	base.copyTo(b, dir, false)
+	base.copyTo(b, dir)
 	rig.WriteFiles(b, dir, change)
 	steps := [][]string{{"init"}, {"plan", "-out", "plan"}, {"show", "-json", "plan"}}
 	if change != nil {
@@ -69,16 +67,18 @@ func (base baseline) peers(b *testing.B, change map[string]string) (total cost) 
 	return total
 }
 
-// terragrunt times a plan of as many initialised units.
+// terragrunt times a plan of as many units. They share the baseline's .terraform, which a plan
+// only reads, so none of them needs an init.
 func (base baseline) terragrunt(b *testing.B, units, parallelism int) cost {
 	root := b.TempDir()
 	for _, name := range stackNames(units) {
-		base.copyTo(b, filepath.Join(root, name), true)
+		base.copyTo(b, filepath.Join(root, name))
 		rig.WriteFiles(b, root, map[string]string{name + "/terragrunt.hcl": ""})
 	}
 	cmd := exec.Command(rig.Tool(b, "terragrunt"), "run", "--all", "--non-interactive", "--no-auto-init",
 		"--parallelism", strconv.Itoa(parallelism), "--", "plan", "-detailed-exitcode")
-	cmd.Dir, cmd.Env = root, append(slices.Clone(base.env), "TG_TF_PATH="+rig.Tool(b, string(base.engine)))
+	cmd.Dir, cmd.Env = root, append(slices.Clone(base.env),
+		"TF_DATA_DIR="+filepath.Join(base.dir, ".terraform"), "TG_TF_PATH="+rig.Tool(b, string(base.engine)))
 	return timed(b, cmd)
 }
 
@@ -98,7 +98,7 @@ type watched struct {
 func (base baseline) watch(b *testing.B, stacks int) watched {
 	repo := rig.NewRepo(b)
 	for _, name := range stackNames(stacks) {
-		base.copyTo(b, filepath.Join(repo.Dir, name), false)
+		base.copyTo(b, filepath.Join(repo.Dir, name))
 		repo.Write(map[string]string{name + "/driftless.hcl": "credentials = [\"aws\"]\ndrift { every = \"0\" }\n"})
 	}
 	repo.Commit("Add the stacks")
