@@ -42,7 +42,7 @@ func Kubernetes(t testing.TB) *Cluster {
 	cmd.Dir, cmd.Env = c.dir, toolEnv(t)
 	c.CA = filepath.Join(c.dir, "apiserver.crt")
 	c.Kubeconfig = c.kubeconfig(token)
-	Background(t, cmd).Await("kube-apiserver to be ready", func() bool {
+	server(t, cmd).Await("kube-apiserver to be ready", func() bool {
 		return Exists(filepath.Join(c.dir, "apiserver.key")) && Run(t, c.Command("get", "--raw", "/readyz")).Code == 0
 	})
 	roots := x509.NewCertPool()
@@ -128,7 +128,7 @@ func startEtcd(t testing.TB) string {
 		"--listen-client-urls", clients, "--advertise-client-urls", clients, "--listen-peer-urls", peers,
 		"--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
 	cmd.Env = toolEnv(t)
-	Background(t, cmd).Await("etcd to be healthy", Answers(clients+"/health"))
+	server(t, cmd).Await("etcd to be healthy", Answers(clients+"/health"))
 	return clients
 }
 

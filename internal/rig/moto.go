@@ -28,7 +28,7 @@ func Moto(t testing.TB) *AWS {
 	cmd := exec.Command(Tool(t, "moto_server"), "-H", "127.0.0.1", "-p", port)
 	cmd.Env = toolEnv(t)
 	a := &AWS{URL: "http://127.0.0.1:" + port, t: t}
-	Background(t, cmd).Await("moto to answer", Answers(a.URL+"/moto-api/"))
+	server(t, cmd).Await("moto to answer", Answers(a.URL+"/moto-api/"))
 	return a
 }
 

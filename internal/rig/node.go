@@ -29,7 +29,7 @@ func (c *Cluster) Node() *Node {
 	controllers := exec.Command(Tool(c.t, "kube-controller-manager"), "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--controllers=job-controller,garbage-collector-controller,ttl-after-finished-controller", "--kube-api-qps=500", "--kube-api-burst=500")
 	controllers.Env = toolEnv(c.t)
-	Background(c.t, controllers)
+	server(c.t, controllers)
 
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Node{cluster: c, binary: Binary(c.t), dir: c.t.TempDir(), env: Env(c.t), ctx: ctx}

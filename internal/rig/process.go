@@ -51,6 +51,17 @@ type Process struct {
 // test's process dies, and the end of its output is printed if the test failed.
 func Background(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
+	return background(t, cmd, false)
+}
+
+// server is Background for a part whose output would bury the failure. It is printed only if the part has died.
+func server(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	return background(t, cmd, true)
+}
+
+func background(t testing.TB, cmd *exec.Cmd, quiet bool) *Process {
+	t.Helper()
 	p := &Process{t: t, cmd: cmd, log: filepath.Join(t.TempDir(), "log"), done: make(chan struct{})}
 	// A file, not a pipe: Wait would wait for every child that inherits a pipe.
 	log, err := os.Create(p.log)
@@ -67,8 +78,9 @@ func Background(t testing.TB, cmd *exec.Cmd) *Process {
 	go p.run(started)
 	Check(t, <-started)
 	t.Cleanup(func() {
+		died := p.Exited()
 		p.Kill()
-		if t.Failed() {
+		if t.Failed() && (died || !quiet) {
 			t.Logf("output of %s:\n%s", filepath.Base(cmd.Path), lastLines(p.Log(), 80))
 		}
 	})

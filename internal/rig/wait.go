@@ -32,8 +32,8 @@ func FreePort(t testing.TB) int {
 	client, err := net.Dial("tcp", listener.Addr().String())
 	Check(t, err)
 	defer client.Close()
-	server, err := listener.Accept()
+	accepted, err := listener.Accept()
 	Check(t, err)
-	Check(t, server.Close())
+	Check(t, accepted.Close())
 	return listener.Addr().(*net.TCPAddr).Port
 }
