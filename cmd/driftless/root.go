@@ -71,9 +71,11 @@ func newRoot(a *app) *cobra.Command {
 		newExecCommand(a),
 	)
 	addGroup(root, "In a checkout, with no daemon:",
+		newInitCommand(a),
 		newValidateCommand(a),
 		newInputsCommand(a),
 		newAffectedCommand(a),
+		newConvertCommand(a),
 		newVersionCommand(a),
 	)
 	return root

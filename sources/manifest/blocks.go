@@ -82,14 +82,14 @@ func (d *draft) readBackend(b *hclfile.Body) {
 	CheckBackendType(b)
 	settings := b.Settings()
 	if d.Backend != nil && d.Backend.Type == b.Label {
-		settings = overlay(d.Backend.Settings, settings)
+		settings = Overlay(d.Backend.Settings, settings)
 	}
 	d.Backend = &stack.Backend{Type: b.Label, Settings: settings}
 }
 
-// overlay merges attributes by name. A nested block is replaced whole, for its keys often exclude
+// Overlay merges two backends' attributes by name. A nested block is replaced whole, for its keys often exclude
 // one another, as a workspace's name and prefix do.
-func overlay(under, over stack.Settings) stack.Settings {
+func Overlay(under, over stack.Settings) stack.Settings {
 	return stack.Settings{Attributes: merged(under.Attributes, over.Attributes), Blocks: merged(under.Blocks, over.Blocks)}
 }
 
