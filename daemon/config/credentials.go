@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
-	"driftless/sources/manifest"
 )
 
 var envPattern = regexp.MustCompile(`^[\w*.-]+$`)
@@ -18,11 +16,11 @@ func (l *loader) readCredentials(b *hclfile.Body) {
 	var set stack.Credentials
 	b.Map("env", &set.Env)
 	for _, name := range slices.Sorted(maps.Keys(set.Env)) {
-		b.Check("env", manifest.CheckEnv(name, set.Env[name]))
+		b.Check("env", stack.CheckEnv(name, set.Env[name]))
 	}
 	b.Map("files", &set.Files)
 	for _, name := range slices.Sorted(maps.Keys(set.Files)) {
-		b.Check("files", manifest.CheckEnv(name, ""))
+		b.Check("files", stack.CheckEnv(name, ""))
 		if _, both := set.Env[name]; both {
 			b.Fail("files", "%s is in both env and files; keep one", name)
 		}
@@ -32,7 +30,7 @@ func (l *loader) readCredentials(b *hclfile.Body) {
 		if !envPattern.MatchString(pattern) {
 			b.Fail("inherit_env", `inherit_env takes names of variables, in which "*" stands for any text`)
 		} else if !strings.Contains(pattern, "*") {
-			b.Check("inherit_env", manifest.CheckEnv(pattern, ""))
+			b.Check("inherit_env", stack.CheckEnv(pattern, ""))
 		}
 	}
 	b.Map("secrets", &set.Secrets)
@@ -99,7 +97,7 @@ func (c *Config) Secrets() []string {
 func SecretsOf(set stack.Credentials) []string {
 	all := slices.AppendSeq(slices.Collect(maps.Values(set.Secrets)), maps.Values(set.Files))
 	for name, value := range set.Env {
-		if !strings.HasSuffix(name, "_REGION") && value != "true" && value != "false" {
+		if stack.SecretEnv(name, value) {
 			all = append(all, value)
 		}
 	}
@@ -107,19 +105,4 @@ func SecretsOf(set stack.Credentials) []string {
 		all = append(all, login.Token, login.SSHKey)
 	}
 	return all
-}
-
-// secretSetting fits the names of the backends' settings that hold a credential.
-var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
-
-func backendSecrets(settings stack.Settings) (secrets []string) {
-	for name, value := range settings.Attributes {
-		if text := ""; secretSetting.MatchString(name) && json.Unmarshal(value, &text) == nil {
-			secrets = append(secrets, text)
-		}
-	}
-	for _, block := range settings.Blocks {
-		secrets = append(secrets, backendSecrets(block)...)
-	}
-	return secrets
 }

@@ -66,12 +66,14 @@ func scan(r io.Reader, visit func(i int, instance json.RawMessage) error) (docum
 	return s.doc, s.doc.check()
 }
 
+var errNoLineage = errors.New("the state is damaged: it has content but no lineage")
+
 func (d document) check() error {
 	switch {
 	case d.Version == 0 && !d.encrypted():
 		return errors.New("this is not a state file, for it has no version; `state pull` prints one")
 	case d.Lineage == "" && (len(d.objects) > 0 || d.encrypted()):
-		return errors.New("the state is damaged: it has content but no lineage")
+		return errNoLineage
 	}
 	return nil
 }

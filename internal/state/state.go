@@ -30,6 +30,10 @@ func Read(r io.Reader) (Summary, error) {
 	if err != nil || doc.Lineage == "" {
 		return Summary{}, err
 	}
+	return doc.summary(), nil
+}
+
+func (doc document) summary() Summary {
 	sum := Summary{State: stack.State{Lineage: doc.Lineage, Serial: doc.Serial}, Outputs: doc.Outputs, Encrypted: doc.encrypted()}
 	for _, obj := range doc.objects {
 		if !obj.managed {
@@ -44,7 +48,7 @@ func Read(r io.Reader) (Summary, error) {
 	slices.Sort(sum.Addresses)
 	sum.Addresses = slices.Compact(sum.Addresses) // A deposed object shares its successor's address.
 	sum.Resources = len(sum.Addresses)
-	return sum, nil
+	return sum
 }
 
 // ReadFile summarises the state in a file. A missing file is the zero Summary.

@@ -1,0 +1,52 @@
+package stack
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var envName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_.-]*$`)
+
+// CheckEnv refuses an environment variable that cannot be one, or that would have the engine run
+// something other than what the gates judged.
+func CheckEnv(name, value string) error {
+	switch {
+	case !envName.MatchString(name):
+		return fmt.Errorf(`a variable's name is letters, digits and "_", with no "=" or space`)
+	case strings.Contains(value, "\x00"):
+		return fmt.Errorf("the value of %s holds a NUL character", name)
+	case name == "TF_WORKSPACE":
+		return fmt.Errorf("%s cannot be set; use the manifest's workspace", name)
+	case name == "TF_DATA_DIR", name == "TF_REATTACH_PROVIDERS",
+		strings.HasPrefix(name, "TF_CLI_ARGS"), strings.HasPrefix(name, "DRIFTLESS_"):
+		return fmt.Errorf("%s cannot be set, for driftless controls it; remove it", name)
+	}
+	return nil
+}
+
+// placeName fits the variables that say where a run acts, and not as whom.
+var placeName = regexp.MustCompile(`_(REGION|ZONE|PROJECT|PROJECT_ID|PROFILE|NAMESPACE|SUBSCRIPTION_ID|TENANT_ID|REGION_NAME)$`)
+
+// SecretEnv reports whether a credential set's variable is a secret. A region or a switch is none,
+// and masking it would garble every plan.
+func SecretEnv(name, value string) bool {
+	return (!placeName.MatchString(name) || strings.HasPrefix(name, "TF_VAR_")) && value != "true" && value != "false"
+}
+
+// secretSetting fits the names of the backends' settings that hold a credential.
+var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
+
+// Secrets lists the credentials among a backend's settings.
+func (s Settings) Secrets() (secrets []string) {
+	for name, value := range s.Attributes {
+		if text := ""; secretSetting.MatchString(name) && json.Unmarshal(value, &text) == nil {
+			secrets = append(secrets, text)
+		}
+	}
+	for _, block := range s.Blocks {
+		secrets = append(secrets, block.Secrets()...)
+	}
+	return secrets
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"driftless/internal/stack"
+)
+
+// Error is a failed command. Its message may hold secrets.
+type Error struct {
+	Message string
+	// Killed is set if the engine did not end by itself, and so may not have saved its state.
+	Killed bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Killed reports whether a command failed because the engine was killed or crashed.
+func Killed(err error) bool {
+	var failure *Error
+	return errors.As(err, &failure) && failure.Killed
+}
+
+var (
+	exitLine   = regexp.MustCompile(`^exit status \d+\n+`)
+	sourceLine = regexp.MustCompile(`(?m)^\s+\d+: .*\n?`)
+	place      = regexp.MustCompile(`(?m)^\s+on (.+) line (\d+).*:$`)
+	lockField  = regexp.MustCompile(`(?m)^\s+(ID|Operation|Who|Created):[ \t]+(.*)$`)
+)
+
+// fromProse shortens the errors of a command that has no JSON form. Quoted source lines are
+// dropped, for they can hold secrets.
+func fromProse(text string) string {
+	text = exitLine.ReplaceAllString(text, "")
+	if start := strings.Index(text, "Error: "); start >= 0 {
+		text = text[start+len("Error: "):]
+	}
+	return place.ReplaceAllString(sourceLine.ReplaceAllString(text, ""), "$1:$2:")
+}
+
+// HeldLock returns the lock that a command failed to take, or nil. The engines tell of a lock's
+// holder only in prose, which has been the same since Terraform 0.9.
+func HeldLock(err error) *stack.Lock {
+	if err == nil {
+		return nil
+	}
+	before, info, found := strings.Cut(err.Error(), "Lock Info:")
+	if !found || !strings.Contains(before, "acquiring the state lock") && !strings.Contains(before, "Error locking state") {
+		return nil
+	}
+	var lock stack.Lock
+	for _, field := range lockField.FindAllStringSubmatch(info, -1) {
+		switch value := strings.TrimSpace(field[2]); field[1] {
+		case "ID":
+			lock.ID = value
+		case "Operation":
+			lock.Operation = value
+		case "Who":
+			lock.Who = value
+		case "Created":
+			// A time that cannot be read stays zero, which proves the lock to be nobody's own.
+			lock.Created, _ = time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", value)
+		}
+	}
+	return &lock
+}
