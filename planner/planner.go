@@ -52,6 +52,12 @@ func (s Site) Request(r Recipe, engine versions.Binary, creds stack.Credentials,
 		Variables: variables, Files: creds.Files, Git: creds.Git, Secrets: slices.Collect(maps.Values(creds.Secrets)),
 	}
 	req.Env, req.SecretEnv = s.environment(r.Spec, creds)
+	for name := range req.Env {
+		_, inManifest := r.Spec.Env[name]
+		if _, inCredentials := creds.Env[name]; !inManifest && !inCredentials {
+			req.Inherited = append(req.Inherited, name)
+		}
+	}
 	for _, backend := range []*stack.Backend{r.Spec.Backend, r.DefaultBackend} {
 		if backend != nil {
 			req.Secrets = append(req.Secrets, backend.Secrets()...)

@@ -103,6 +103,8 @@ type Request struct {
 	Env       map[string]string `json:"env"`
 	// SecretEnv names the entries of Env whose values are secret.
 	SecretEnv []string `json:"secret_env,omitempty"`
+	// Inherited names those that are the daemon's machine's, and not the manifest's or a credential set's.
+	Inherited []string `json:"inherited,omitempty"`
 	// Files maps a variable to the content of the private file whose path it is given.
 	Files map[string]string         `json:"files,omitempty"`
 	Git   map[string]stack.GitLogin `json:"git,omitempty"`

@@ -30,9 +30,26 @@ type ledger struct {
 	Files  []string `json:"files"`
 }
 
+const treeName, ledgerName = "work", "work.json"
+
+// Paths lists what has to be copied, to move the work tree under a home directory elsewhere.
+func Paths(home string) []string {
+	return []string{filepath.Join(home, treeName), filepath.Join(home, ledgerName)}
+}
+
+// Unpack writes the files and symlinks of a tar stream under dir, and nowhere else.
+func Unpack(archive io.Reader, dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return readEntries(archive, func(h *tar.Header, content io.Reader) error { return place(root, h, content) })
+}
+
 // Open returns the work tree under a stack's home directory.
 func Open(home string) (*Tree, error) {
-	t := &Tree{dir: filepath.Join(home, "work"), ledgerPath: filepath.Join(home, "work.json")}
+	t := &Tree{dir: filepath.Join(home, treeName), ledgerPath: filepath.Join(home, ledgerName)}
 	var err error
 	if t.ledger, err = durable.ReadJSON[ledger](t.ledgerPath); err != nil {
 		// With no ledger, a file that git has deleted cannot be told from one that a run wrote.
@@ -136,14 +153,18 @@ func eachEntry(archive string, visit func(*tar.Header, io.Reader) error) error {
 		return err
 	}
 	defer file.Close()
-	entries := tar.NewReader(file)
+	return readEntries(file, visit)
+}
+
+func readEntries(archive io.Reader, visit func(*tar.Header, io.Reader) error) error {
+	entries := tar.NewReader(archive)
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
-			return fmt.Errorf("read %s: %w", archive, err)
+			return fmt.Errorf("read the archive of the work tree: %w", err)
 		}
 		if header.Typeflag == tar.TypeDir {
 			continue
