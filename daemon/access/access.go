@@ -19,7 +19,8 @@ const (
 	CSRFField  = "csrf"
 	CSRFHeader = "X-CSRF-Token"
 
-	maxForm = 64 << 10
+	// MaxForm is the size in bytes of the largest form.
+	MaxForm = 64 << 10
 	// recheck is how soon a request that streams or waits ends, once its caller's rights have changed.
 	recheck = time.Second
 )
@@ -110,7 +111,7 @@ func (a *Access) checkForgery(w http.ResponseWriter, r *http.Request, principal 
 	}
 	sent := r.Header.Get(CSRFHeader)
 	if sent == "" {
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+		r.Body = http.MaxBytesReader(w, r.Body, MaxForm)
 		sent = r.PostFormValue(CSRFField)
 	}
 	if a.origins.Check(r) != nil || !digestOf(sent).equals(digestOf(principal.CSRF)) {

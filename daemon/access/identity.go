@@ -2,7 +2,6 @@ package access
 
 import (
 	"slices"
-	"strings"
 
 	"driftless/daemon/config"
 )
@@ -20,7 +19,7 @@ type identity struct {
 func (who identity) principal(cfg *config.Config) (Principal, bool) {
 	if who.issuer == "" {
 		for _, token := range cfg.Tokens {
-			if value := tokenValue(token); value != "" && who.token.equals(digestOf(value)) {
+			if who.token.equals(digestOf(token.Value)) {
 				return Principal{Name: token.Name, Grants: []Grant{{token.Role, token.Stacks}}}, true
 			}
 		}
@@ -37,6 +36,3 @@ func (who identity) principal(cfg *config.Config) (Principal, bool) {
 	}
 	return principal, len(principal.Grants) > 0
 }
-
-// tokenValue is a token as a header can carry it, whatever its file ended with.
-func tokenValue(token config.Token) string { return strings.TrimSpace(token.Value) }

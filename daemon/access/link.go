@@ -25,7 +25,7 @@ func SignInLink(base string, token config.Token) string {
 }
 
 func ticket(token config.Token, expires int64) string {
-	proof := hmac.New(sha256.New, []byte(tokenValue(token)))
+	proof := hmac.New(sha256.New, []byte(token.Value))
 	fmt.Fprintf(proof, "driftless sign-in until %d", expires)
 	return fmt.Sprintf("%d-%x", expires, proof.Sum(nil)[:16])
 }
@@ -36,7 +36,7 @@ func (a *Access) SignInWithLink(w http.ResponseWriter, r *http.Request) error {
 	until, _, _ := strings.Cut(shown, "-")
 	if expires, err := strconv.ParseInt(until, 10, 64); err == nil && a.now().Unix() < expires {
 		for _, token := range a.cfg().Tokens {
-			if hmac.Equal([]byte(shown), []byte(ticket(token, expires))) && a.signIn(w, r, identity{token: digestOf(tokenValue(token))}) {
+			if hmac.Equal([]byte(shown), []byte(ticket(token, expires))) && a.signIn(w, r, identity{token: digestOf(token.Value)}) {
 				return nil
 			}
 		}

@@ -122,12 +122,10 @@ func (a *Access) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string
 	}
 	if !a.signIn(w, r, who) {
 		return "", api.Errorf(api.CodeForbidden, "%s is in no group that has a role here; the ID token's claim %q lists %q",
-			who.name, party.groupsClaim(), who.groups)
+			who.name, party.settings.GroupsClaim, who.groups)
 	}
 	return attempt.Get("next"), nil
 }
-
-func (p *relyingParty) groupsClaim() string { return cmp.Or(p.settings.GroupsClaim, "groups") }
 
 func (p *relyingParty) identify(ctx context.Context, code string, attempt url.Values) (identity, error) {
 	granted, err := p.oauth.Exchange(ctx, code, oauth2.VerifierOption(attempt.Get("verifier")))
@@ -156,7 +154,7 @@ func (p *relyingParty) identify(ctx context.Context, code string, attempt url.Va
 	}
 	return identity{
 		issuer: p.settings.Issuer, clientID: p.settings.ClientID,
-		name: cmp.Or(names...), groups: claimed(claims[p.groupsClaim()]),
+		name: cmp.Or(names...), groups: claimed(claims[p.settings.GroupsClaim]),
 	}, nil
 }
 

@@ -100,7 +100,7 @@ func (a *Access) SignInWithToken(w http.ResponseWriter, r *http.Request) error {
 	if a.origins.Check(r) != nil {
 		return api.Errorf(api.CodeForbidden, "another site sent this form; sign in here")
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+	r.Body = http.MaxBytesReader(w, r.Body, MaxForm)
 	if !a.signIn(w, r, identity{token: digestOf(strings.TrimSpace(r.PostFormValue("token")))}) {
 		return api.Errorf(api.CodeUnauthorized, "no token in the daemon's configuration has that value")
 	}

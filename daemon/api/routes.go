@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 
 	"driftless/internal/stack"
 )
@@ -72,6 +73,7 @@ var (
 		spec: spec{
 			method: http.MethodPost, name: "exec", consumes: mediaJSON, produces: mediaJSON,
 			summary: "Hold a stack for a command run by hand, until the request's body ends (socket only)",
+			body:    reflect.TypeFor[execEnd](), answer: reflect.TypeFor[Command](),
 		},
 		run: serveExec,
 	}

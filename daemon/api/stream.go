@@ -14,6 +14,8 @@ import (
 const (
 	// errorTrailer carries the Error of a stream whose status has already been sent.
 	errorTrailer = "Driftless-Error"
+	// longestTrailer keeps a message, escaped, within the 4 KiB that Go's client reads of a trailer.
+	longestTrailer = 650
 	// stallLimit is how long a reader may take no bytes before it is dropped, so that it cannot
 	// hold up whoever writes.
 	stallLimit = 30 * time.Second
@@ -42,7 +44,9 @@ func (s stream[In]) serve(svc Service, w http.ResponseWriter, r *http.Request) e
 	if err == nil || !out.started {
 		return err
 	}
-	encoded, _ := json.Marshal(AsError(err)) // Two strings always marshal.
+	refusal := AsError(err)
+	refusal.Message = refusal.Message[:min(len(refusal.Message), longestTrailer)]
+	encoded, _ := json.Marshal(refusal) // Two strings always marshal.
 	w.Header().Set(http.TrailerPrefix+errorTrailer, string(encoded))
 	return nil
 }
