@@ -61,7 +61,7 @@ func velaCloud(cloud string) (region, credentials string) {
 		"gcp":     {"GOOGLE_REGION", "GOOGLE_CREDENTIALS, GOOGLE_PROJECT"},
 		"huawei":  {"HW_REGION_NAME", "HW_ACCESS_KEY, HW_SECRET_KEY"},
 		"tencent": {"TENCENTCLOUD_REGION", "TENCENTCLOUD_SECRET_ID, TENCENTCLOUD_SECRET_KEY"},
-		"ucloud":  {"", "UCLOUD_PUBLIC_KEY, UCLOUD_PRIVATE_KEY, UCLOUD_PROJECT_ID, UCLOUD_REGION"},
+		"ucloud":  {"UCLOUD_REGION", "UCLOUD_PUBLIC_KEY, UCLOUD_PRIVATE_KEY, UCLOUD_PROJECT_ID"},
 		"vsphere": {"", "VSPHERE_USER, VSPHERE_PASSWORD, VSPHERE_SERVER, VSPHERE_ALLOW_UNVERIFIED_SSL"},
 	}[cloud]
 	return variables[0], cmp.Or(variables[1], "the keys of its Secret")
