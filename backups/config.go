@@ -25,8 +25,13 @@ type Config struct {
 	// Encrypt says whether the second copy is encrypted. A sealed snapshot always is.
 	Encrypt bool
 	Keep    Keep
-	// Env holds the bucket's credentials, under the names that its cloud's tools read. If it is
-	// empty, the daemon's own environment is used.
+	// Env holds the bucket's credentials. If it has none for that cloud, the daemon's own are used.
+	//   - S3: AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or AWS_PROFILE; also
+	//     AWS_REGION and AWS_ENDPOINT_URL.
+	//   - GCS: GOOGLE_CREDENTIALS or GOOGLE_APPLICATION_CREDENTIALS (a key or its path), or
+	//     GOOGLE_OAUTH_ACCESS_TOKEN.
+	//   - Azure: AZURE_STORAGE_CONNECTION_STRING; or AZURE_STORAGE_ACCOUNT with AZURE_STORAGE_KEY,
+	//     AZURE_STORAGE_SAS_TOKEN or AZURE_TENANT_ID, _CLIENT_ID and _CLIENT_SECRET, or their ARM_ names.
 	Env map[string]string
 }
 

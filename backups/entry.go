@@ -72,7 +72,7 @@ func parseKey(key string) (entry, bool) {
 	return entry{
 		key: key, stack: stack.ID(id), id: stack.SnapshotID(name[1]), time: at, cause: stack.SnapshotCause(name[3]),
 		serial: serial, resources: resources, lineage: name[6], encrypted: name[7] != "",
-	}, id != "." && cmp.Or(errID, errTime, errSerial, errResources) == nil
+	}, path.Dir(key) != "." && cmp.Or(errID, errTime, errSerial, errResources) == nil
 }
 
 // unsafeInKey is what a file system or a bucket may refuse, or would take for a way out of the folder.

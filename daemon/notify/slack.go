@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"driftless/daemon/phrase"
 	"driftless/internal/line"
 )
 
@@ -38,10 +39,10 @@ func (e Event) text() string {
 		lines = append(lines, line.Fit(e.Message, maxMessage))
 	}
 	if e.Plan != nil {
-		lines = append(lines, fmt.Sprintf("Plan %s: %s", e.Plan.ID, e.Plan.Words()))
+		lines = append(lines, fmt.Sprintf("Plan %s: %s", e.Plan.ID, phrase.Counts(*e.Plan)))
 	}
 	if e.Commit != "" {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("Commit %.8s %s", e.Commit, line.Fit(e.Subject, maxName))))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("Commit %s %s", phrase.Commit(e.Commit), line.Fit(e.Subject, maxName))))
 	}
 	if e.URL != "" {
 		lines = append(lines, e.URL)

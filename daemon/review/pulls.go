@@ -22,7 +22,7 @@ const (
 // job is the work on one commit of a pull request. It outlives a failure, so that a forge that is
 // down costs no second plan.
 type job struct {
-	report forge.Report
+	report report
 	// attempts counts the previews that ended in an error. settled marks the stacks that need no other.
 	attempts map[stack.ID]int
 	settled  map[stack.ID]bool
@@ -77,7 +77,7 @@ func (r *Reviewer) review(ctx context.Context, pull forge.PullRequest) error {
 		return ctx.Err() // What was cut short is no verdict.
 	}
 	// Statuses and the comment take different rights, so each is tried whatever becomes of the other.
-	commented := r.unlessRefused(r.forge.Comment(ctx, pull.Number, j.report))
+	commented := r.unlessRefused(r.forge.Comment(ctx, pull.Number, j.report.comment()))
 	if err := errors.Join(unsettled, commented, r.postVerdicts(ctx, j)); err != nil {
 		return err
 	}
@@ -95,11 +95,11 @@ func (r *Reviewer) jobFor(ctx context.Context, pull forge.PullRequest) (*job, er
 		return nil, err
 	}
 	j := &job{
-		report:   forge.Report{Source: r.cfg.Source.Name, Commit: pull.Head, Unplanned: max(0, len(ids)-maxStacks)},
+		report:   report{Source: r.cfg.Source.Name, Commit: pull.Head, Unplanned: max(0, len(ids)-maxStacks)},
 		attempts: map[stack.ID]int{}, settled: map[stack.ID]bool{}, posted: map[stack.ID]forge.Status{},
 	}
 	for _, id := range ids[:min(len(ids), maxStacks)] {
-		j.report.Stacks = append(j.report.Stacks, forge.StackReport{ID: id, URL: id.Link(r.cfg.PublicURL)})
+		j.report.Stacks = append(j.report.Stacks, stackReport{ID: id, URL: id.Link(r.cfg.PublicURL)})
 	}
 	r.jobs[pull.Number] = j
 	return j, nil
@@ -135,7 +135,7 @@ func (r *Reviewer) preview(ctx context.Context, j *job) error {
 // merge the same commit gets the statuses of the real runs.
 func (r *Reviewer) postVerdicts(ctx context.Context, j *job) error {
 	for _, s := range j.report.Stacks {
-		status := forge.Status{Commit: j.report.Commit, Name: "driftless-plan/" + string(s.ID), State: forge.Success, Description: s.Headline(), URL: s.URL}
+		status := forge.Status{Commit: j.report.Commit, Name: "driftless-plan/" + string(s.ID), State: forge.Success, Description: s.headline(), URL: s.URL}
 		// An approval comes only after the merge, so a plan that will need one must not hold the merge up.
 		if s.Verdict.Status == stack.Failed || s.Verdict.Status == stack.Blocked {
 			status.State = forge.Failure

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"driftless/daemon/api"
+	"driftless/daemon/phrase"
 	"driftless/internal/stack"
 	"driftless/sources/forge"
 )
@@ -72,13 +73,13 @@ func statusOf(s api.Stack, publicURL string) (forge.Status, bool) {
 	case s.Status == stack.Drifted: // The stack is never applied, so there is nothing to wait for.
 		status.State = forge.Success
 	}
-	words := strings.ReplaceAll(string(s.Status), "_", " ")
+	words := phrase.Words(s.Status)
 	status.Description = strings.ToUpper(words[:1]) + words[1:]
 	if s.Reason != "" {
 		status.Description += fmt.Sprintf(" (%s)", s.Reason)
 	}
 	if s.Plan != nil && s.Status != stack.InSync {
-		status.Description += ": " + s.Plan.Words()
+		status.Description += ": " + phrase.Counts(*s.Plan)
 	}
 	return status, s.Commit != ""
 }

@@ -44,12 +44,13 @@ type driver interface {
 	pullRequests(ctx context.Context, branch string, page int) (found []PullRequest, next int, err error)
 	// self returns the author that the credentials comment as.
 	self(ctx context.Context) (string, error)
-	comments(ctx context.Context, number int64, page int) (found []comment, next int, err error)
+	comments(ctx context.Context, number int64, page int) (found []posted, next int, err error)
 	createComment(ctx context.Context, number int64, body string) error
 	editComment(ctx context.Context, number, id int64, body string) error
 }
 
-type comment struct {
+// posted is a comment that is there, by anyone.
+type posted struct {
 	id           int64
 	author, body string
 }
@@ -117,16 +118,31 @@ func (f *Forge) PullRequests(ctx context.Context, branch string) ([]PullRequest,
 	return all, nil
 }
 
-// Comment keeps the one comment of a source on a pull request up to date. A report without stacks
-// replaces an earlier one, but starts no comment.
-func (f *Forge) Comment(ctx context.Context, number int64, report Report) error {
-	own, err := f.ownComment(ctx, number, report.marker())
-	if err != nil {
-		return err
+// MaxComment is the most bytes of a comment. It leaves room under GitHub's 65,536 characters, the
+// lowest of the forges' limits.
+const MaxComment = 60000
+
+// Comment is a comment that is kept up to date.
+type Comment struct {
+	// Key, of letters, digits and dashes, tells it from others by the same author.
+	Key      string
+	Markdown string
+	// OnlyUpdate replaces an earlier comment, but starts none.
+	OnlyUpdate bool
+}
+
+// Comment updates a pull request's comment in place, or else creates it.
+func (f *Forge) Comment(ctx context.Context, number int64, c Comment) error {
+	marker := "<!-- driftless:" + c.Key + " -->"
+	body, what := marker+"\n\n"+c.Markdown, fmt.Sprintf("comment on pull request %d", number)
+	if len(c.Markdown) > MaxComment {
+		return fmt.Errorf("%s: it is longer than %d bytes", what, MaxComment)
 	}
-	body, what := report.markdown(), fmt.Sprintf("comment on pull request %d", number)
+	own, err := f.ownComment(ctx, number, marker)
 	switch {
-	case own == nil && len(report.Stacks) > 0:
+	case err != nil:
+		return err
+	case own == nil && !c.OnlyUpdate:
 		return f.gate.write(ctx, what, func(ctx context.Context) error { return f.driver.createComment(ctx, number, body) })
 	case own != nil && strings.TrimSpace(own.body) != strings.TrimSpace(body):
 		return f.gate.write(ctx, what, func(ctx context.Context) error { return f.driver.editComment(ctx, number, own.id, body) })
@@ -135,12 +151,12 @@ func (f *Forge) Comment(ctx context.Context, number int64, report Report) error 
 }
 
 // ownComment goes by author as well as marker, for anyone can copy the marker.
-func (f *Forge) ownComment(ctx context.Context, number int64, marker string) (*comment, error) {
+func (f *Forge) ownComment(ctx context.Context, number int64, marker string) (*posted, error) {
 	author, err := f.self(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var own *comment
+	var own *posted
 	err = f.pages(ctx, fmt.Sprintf("read the comments of pull request %d", number), func(ctx context.Context, page int) (int, error) {
 		found, next, err := f.driver.comments(ctx, number, page)
 		for _, c := range found {

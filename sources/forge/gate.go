@@ -3,8 +3,6 @@ package forge
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"net/http"
 	"net/url"
@@ -16,6 +14,7 @@ import (
 
 	"driftless/internal/line"
 	"driftless/internal/redact"
+	"driftless/sources/gitrepo"
 )
 
 const (
@@ -37,23 +36,16 @@ type gate struct {
 }
 
 func newGate(cfg Config) (*gate, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if cfg.CA != "" {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			return nil, err
-		}
-		if !roots.AppendCertsFromPEM([]byte(cfg.CA)) {
-			return nil, errors.New("ca_cert holds no PEM certificate")
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	}
+	var proxy *url.URL
 	if cfg.Proxy != "" {
-		proxy, err := url.Parse(cfg.Proxy)
-		if err != nil {
+		var err error
+		if proxy, err = url.Parse(cfg.Proxy); err != nil {
 			return nil, errors.New("proxy is not a URL")
 		}
-		transport.Proxy = http.ProxyURL(proxy)
+	}
+	transport, err := gitrepo.HTTPTransport(cfg.CA, proxy)
+	if err != nil {
+		return nil, err
 	}
 	g := &gate{next: transport, writes: rate.NewLimiter(10, 50)}
 	if cfg.Kind == "github" { // It allows 80 writes a minute.

@@ -58,15 +58,15 @@ func (d giteaDriver) self(ctx context.Context) (string, error) {
 	return strconv.FormatInt(user.ID, 10), nil
 }
 
-func (d giteaDriver) comments(ctx context.Context, number int64, page int) ([]comment, int, error) {
+func (d giteaDriver) comments(ctx context.Context, number int64, page int) ([]posted, int, error) {
 	comments, response, err := d.client(ctx).ListIssueComments(d.owner, d.name, number, gitea.ListIssueCommentOptions{ListOptions: giteaPage(page)})
 	if err != nil {
 		return nil, 0, err
 	}
-	var found []comment
+	var found []posted
 	for _, c := range comments {
 		if c.Poster != nil {
-			found = append(found, comment{id: c.ID, author: strconv.FormatInt(c.Poster.ID, 10), body: c.Body})
+			found = append(found, posted{id: c.ID, author: strconv.FormatInt(c.Poster.ID, 10), body: c.Body})
 		}
 	}
 	return found, response.NextPage, nil

@@ -99,15 +99,15 @@ func (d gitHubDriver) self(ctx context.Context) (string, error) {
 	return app.GetSlug() + "[bot]", nil
 }
 
-func (d gitHubDriver) comments(ctx context.Context, number int64, page int) ([]comment, int, error) {
+func (d gitHubDriver) comments(ctx context.Context, number int64, page int) ([]posted, int, error) {
 	options := &github.IssueListCommentsOptions{ListOptions: github.ListOptions{Page: page, PerPage: pageSize}}
 	comments, response, err := d.client.Issues.ListComments(ctx, d.owner, d.name, int(number), options)
 	if err != nil {
 		return nil, 0, err
 	}
-	var found []comment
+	var found []posted
 	for _, c := range comments {
-		found = append(found, comment{id: c.GetID(), author: c.GetUser().GetLogin(), body: c.GetBody()})
+		found = append(found, posted{id: c.GetID(), author: c.GetUser().GetLogin(), body: c.GetBody()})
 	}
 	return found, response.NextPage, nil
 }

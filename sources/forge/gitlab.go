@@ -57,15 +57,15 @@ func (d gitLabDriver) self(ctx context.Context) (string, error) {
 	return strconv.FormatInt(user.ID, 10), nil
 }
 
-func (d gitLabDriver) comments(ctx context.Context, number int64, page int) ([]comment, int, error) {
+func (d gitLabDriver) comments(ctx context.Context, number int64, page int) ([]posted, int, error) {
 	options := &gitlab.ListMergeRequestNotesOptions{OrderBy: new("created_at"), Sort: new("asc"), ListOptions: gitLabPage(page)}
 	notes, response, err := d.client.Notes.ListMergeRequestNotes(d.project, number, options, gitlab.WithContext(ctx))
 	if err != nil {
 		return nil, 0, err
 	}
-	var found []comment
+	var found []posted
 	for _, note := range notes {
-		found = append(found, comment{id: note.ID, author: strconv.FormatInt(note.Author.ID, 10), body: note.Body})
+		found = append(found, posted{id: note.ID, author: strconv.FormatInt(note.Author.ID, 10), body: note.Body})
 	}
 	return found, int(response.NextPage), nil
 }

@@ -1,4 +1,4 @@
-package forge
+package review
 
 import (
 	"cmp"
@@ -6,19 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"driftless/daemon/phrase"
 	"driftless/internal/stack"
+	"driftless/sources/forge"
 )
 
-// Report is what a pull request would do to one source's stacks.
-type Report struct {
+// report is what a pull request would do to one source's stacks.
+type report struct {
 	Source, Commit string
-	Stacks         []StackReport
+	Stacks         []stackReport
 	// Unplanned counts the stacks that it affects too, and that were too many to plan.
 	Unplanned int
 }
 
-// StackReport is one stack's plan, and what the gates will say of it after the merge.
-type StackReport struct {
+// stackReport is one stack's plan, and what the gates will say of it after the merge.
+type stackReport struct {
 	ID stack.ID
 	// URL is the stack's page, or empty.
 	URL     string
@@ -26,9 +28,9 @@ type StackReport struct {
 	Verdict stack.Condition
 }
 
-// Headline is the verdict in a few words, none of them a user's.
-func (s StackReport) Headline() string {
-	counts := s.Plan.Summary().Words()
+// headline is the verdict in a few words, none of them a user's.
+func (s stackReport) headline() string {
+	counts := phrase.Counts(s.Plan.Summary())
 	switch s.Verdict.Status {
 	case stack.Failed:
 		return fmt.Sprintf("Cannot be planned (%s)", s.Verdict.Reason)
@@ -47,24 +49,23 @@ func (s StackReport) Headline() string {
 	return fmt.Sprintf("Will not be applied (%s): %s", cmp.Or(string(s.Verdict.Reason), string(s.Verdict.Status)), counts)
 }
 
-const (
-	// maxComment is in bytes, and leaves room under GitHub's 65,536 characters, the lowest limit.
-	maxComment = 60000
-	// maxChanges is the most changes listed for a stack.
-	maxChanges = 200
-)
+// maxChanges is the most changes listed for a stack.
+const maxChanges = 200
 
-func (r Report) marker() string { return "<!-- driftless:" + stack.ID(r.Source).Slug() + " -->" }
+// comment starts no comment for a pull request that affects no stack, but corrects an earlier one.
+func (r report) comment() forge.Comment {
+	return forge.Comment{Key: stack.ID(r.Source).Slug(), Markdown: r.markdown(), OnlyUpdate: len(r.Stacks) == 0}
+}
 
 // markdown lists fewer and fewer changes until the comment fits, and then fewer stacks. The worst
 // verdicts and the destructive changes come first, and so are the last to go.
-func (r Report) markdown() string {
+func (r report) markdown() string {
 	stacks := slices.Clone(r.Stacks)
-	slices.SortStableFunc(stacks, func(a, b StackReport) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(stacks, func(a, b stackReport) int { return a.rank() - b.rank() })
 	for changes, shown := maxChanges, len(stacks); ; {
 		text := r.render(stacks[:shown], changes)
 		switch {
-		case len(text) <= maxComment:
+		case len(text) <= forge.MaxComment:
 			return text
 		case changes > 0:
 			changes /= 2
@@ -74,15 +75,15 @@ func (r Report) markdown() string {
 	}
 }
 
-func (s StackReport) rank() int {
+func (s stackReport) rank() int {
 	if s.Verdict.Status == stack.InSync && s.Plan.Empty() {
 		return len(stack.Statuses())
 	}
 	return slices.Index(stack.Statuses(), s.Verdict.Status)
 }
 
-func (r Report) render(stacks []StackReport, changes int) string {
-	paragraphs := []string{r.marker(), fmt.Sprintf("### driftless: %s at %s", code(r.Source), code(fmt.Sprintf("%.8s", r.Commit)))}
+func (r report) render(stacks []stackReport, changes int) string {
+	paragraphs := []string{fmt.Sprintf("### driftless: %s at %s", code(r.Source), code(phrase.Commit(r.Commit)))}
 	if len(r.Stacks) == 0 {
 		paragraphs = append(paragraphs, "This pull request no longer affects any stack.")
 	}
@@ -99,8 +100,8 @@ func (r Report) render(stacks []StackReport, changes int) string {
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
-func (s StackReport) render(commit string, limit int) []string {
-	paragraphs := []string{"#### " + link(code(string(s.ID)), s.URL), "**" + s.Headline() + "**"}
+func (s stackReport) render(commit string, limit int) []string {
+	paragraphs := []string{"#### " + link(code(string(s.ID)), s.URL), "**" + s.headline() + "**"}
 	switch {
 	case s.quotesValues():
 		paragraphs = append(paragraphs, "The cause may quote values, so it is not shown here. To see it: "+
@@ -116,6 +117,6 @@ func (s StackReport) render(commit string, limit int) []string {
 
 // quotesValues reports whether the verdict's message comes from an engine, a provider or a policy.
 // Those of the gates and of the manifest's parser name only addresses and keys.
-func (s StackReport) quotesValues() bool {
+func (s stackReport) quotesValues() bool {
 	return s.Verdict.Reason == stack.ReasonPolicy || s.Verdict.Status == stack.Failed && s.Verdict.Reason != stack.ReasonManifest
 }
