@@ -184,3 +184,27 @@ func TestPathsNarrowTheStacksAndNotTheManifests(t *testing.T) {
 	equal(t, "stacks", changed(&Revision{}, r), []stack.ID{"infra/prod", "infra/prod/db"})
 	equal(t, "manifests", []bool{r.HasManifest("preprod/db"), r.HasManifest("preprod"), r.HasManifest("no/such")}, []bool{true, false, false})
 }
+
+func TestParsedModulesOutlastARestart(t *testing.T) {
+	t.Parallel()
+	all := files{"modules/app/main.tf": local(`["../../data/a", "../b"]`), "data/a": "", "b": "", "bad/driftless.hcl": "", "bad/main.tf": "{"}
+	for i := range 60 {
+		maps.Copy(all, stacks(fmt.Sprint("s", i)))
+		all[fmt.Sprintf("s%d/call.tf", i)] = call("../modules/app") + "terraform {\n  required_version = \">= 1.5\"\n}\n"
+	}
+	cfg, cache := Config{URL: repoWith(t, all).Dir}, t.TempDir()
+	first := fetch(t, openIn(t, cfg, cache))
+	saved := rig.ReadFile(t, cache+"/modules.json")
+	altered := strings.ReplaceAll(saved, "1.5", "9.9")
+	for _, c := range []struct{ name, file, want string }{
+		{"as saved", saved, ">= 1.5"},
+		{"altered, to show that it is used", altered, ">= 9.9"},
+		{"of another program", strings.Replace(altered, `"version":"`, `"version":"x`, 1), ">= 1.5"},
+		{"cut", altered[:len(altered)/2], ">= 1.5"},
+	} {
+		rig.WriteFiles(t, cache, files{"modules.json": c.file})
+		again := fetch(t, openIn(t, cfg, cache))
+		equal(t, "revision with the file "+c.name, describe(again), describe(first))
+		equal(t, "constraint with the file "+c.name, find(t, again, "s7").RequiredVersion, []string{c.want})
+	}
+}

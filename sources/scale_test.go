@@ -8,7 +8,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"driftless/internal/rig"
 )
@@ -67,7 +69,10 @@ func BenchmarkMonorepo(b *testing.B) {
 			cfg := Config{URL: repo.Dir}
 			idle := heapMB()
 			source := openIn(b, cfg, cache)
+			started := time.Now()
 			last := fetch(b, source)
+			cloned := time.Since(started)
+			syscall.Sync() // Or the first push would wait for the whole checkout to reach the disk.
 			pushes := 0
 			push := func(name string, want int) func(*testing.B) {
 				return func(b *testing.B) {
@@ -89,6 +94,7 @@ func BenchmarkMonorepo(b *testing.B) {
 					equal(b, "same revision", fetch(b, source) == last, true)
 				}
 				b.ReportMetric(heapMB()-idle, "heap-MB")
+				b.ReportMetric(cloned.Seconds(), "first-fetch-s")
 			})
 			b.Run("push to a stack", push("stacks/team3/s150/more.tf", 1))
 			b.Run("push to a module", push("modules/m3/more.tf", 20))
@@ -97,11 +103,6 @@ func BenchmarkMonorepo(b *testing.B) {
 					cached, err := openIn(b, cfg, cache).Cached()
 					rig.Check(b, err)
 					equal(b, "stacks", len(cached.Stacks), size)
-				}
-			})
-			b.Run("first clone", func(b *testing.B) {
-				for b.Loop() {
-					fetch(b, open(b, cfg))
 				}
 			})
 		})

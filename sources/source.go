@@ -32,6 +32,9 @@ type Source struct {
 	access   *access
 	origin   origin
 	checkout *tree.Checkout
+	finder   *inputs.Finder
+	// parsed is the file in which the finder's work outlasts a restart.
+	parsed string
 	// A preview has caches of its own, so that it never holds up or disturbs the tracked ref.
 	tracked, previews *follower
 }
@@ -59,6 +62,8 @@ func Open(cfg Config, cacheDir string) (_ *Source, err error) {
 		return nil, err
 	}
 	read := reader{cfg, inputs.NewFinder()}
+	s.finder, s.parsed = read.finder, filepath.Join(cacheDir, "modules.json")
+	s.finder.Load(s.parsed)
 	s.tracked = newFollower(read, s.access, filepath.Join(cacheDir, "others"), s.checkout)
 	s.previews = newFollower(read, s.access, filepath.Join(cacheDir, "preview-others"), nil)
 	return s, nil
@@ -81,6 +86,7 @@ func (s *Source) Cached() (*Revision, error) {
 // Fetch returns the newest revision: the same pointer as before if nothing has moved.
 func (s *Source) Fetch(ctx context.Context) (*Revision, error) {
 	revision, err := s.tracked.advance(ctx, false, func() (*gitrepo.Commit, error) { return s.origin.head(ctx, false) })
+	s.finder.Save(s.parsed)
 	return revision, s.failed("fetch", err)
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
@@ -90,4 +91,22 @@ func openPack(dir string, info packInfo, recent cache.Object) (*packfile.Packfil
 	}
 	// Given a file system, go-git would open the pack again by its name to read a large object.
 	return packfile.NewPackfileWithCache(objects, nil, file, recent, 0), nil
+}
+
+// weighed is a cache that counts what each object costs beside its content. go-git's counts only
+// the content, and so holds ten times its limit in small files.
+type weighed struct{ cache.Object }
+
+type withOverhead struct{ plumbing.EncodedObject }
+
+func (o withOverhead) Size() int64 { return o.EncodedObject.Size() + 256 }
+
+func (w weighed) Put(object plumbing.EncodedObject) { w.Object.Put(withOverhead{object}) }
+
+func (w weighed) Get(hash plumbing.Hash) (plumbing.EncodedObject, bool) {
+	held, found := w.Object.Get(hash)
+	if !found {
+		return nil, false
+	}
+	return held.(withOverhead).EncodedObject, true
 }

@@ -51,7 +51,7 @@ type store struct {
 }
 
 func newStore() *store {
-	return &store{index: index{Version: indexVersion}, recent: cache.NewObjectLRU(8 * cache.MiByte)}
+	return &store{index: index{Version: indexVersion}, recent: weighed{cache.NewObjectLRU(4 * cache.MiByte)}}
 }
 
 func openStore(dir string) (*store, error) {

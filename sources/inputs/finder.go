@@ -6,12 +6,12 @@ import (
 	"crypto/sha256"
 	"path"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"driftless/internal/module"
-	"driftless/internal/stack"
 	"driftless/sources/manifest"
 	"driftless/sources/tree"
 )
@@ -19,25 +19,29 @@ import (
 // Finder finds inputs. It remembers what it reads by the content's hash, so what many stacks or
 // commits share is read once. It is safe for concurrent use.
 type Finder struct {
-	modules   memo[moduleKey, *code]
+	modules   memo[string, *code]
 	summaries memo[summaryKey, *summary]
 	matches   memo[matchKey, []string]
 	pointers  memo[tree.Hash, bool]
 	values    memo[tree.Hash, []string]
+	// unsaved counts the modules parsed since the last Save.
+	unsaved atomic.Int64
+	// program is read at the start, before an upgrade can replace the file.
+	program string
 }
 
 // NewFinder returns a Finder that has read nothing.
 func NewFinder() *Finder {
 	return &Finder{
-		newMemo[moduleKey, *code](), newMemo[summaryKey, *summary](), newMemo[matchKey, []string](),
-		newMemo[tree.Hash, bool](), newMemo[tree.Hash, []string](),
+		modules: newMemo[string, *code](), summaries: newMemo[summaryKey, *summary](), matches: newMemo[matchKey, []string](),
+		pointers: newMemo[tree.Hash, bool](), values: newMemo[tree.Hash, []string](), program: programVersion(),
 	}
 }
 
 type memo[K comparable, V any] struct{ recent *lru.Cache[K, V] }
 
 func newMemo[K comparable, V any]() memo[K, V] {
-	recent, _ := lru.New[K, V](8192) // It refuses only a size below one.
+	recent, _ := lru.New[K, V](1 << 14) // It refuses only a size below one.
 	return memo[K, V]{recent}
 }
 
@@ -50,42 +54,6 @@ func (m memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 		m.recent.Add(key, value)
 	}
 	return value, err
-}
-
-// code is the part of a module that bears on inputs.
-type code struct {
-	empty                  bool
-	calls                  []module.Call
-	parentPaths, rootPaths []string
-	requiredVersion        []string
-	err                    error
-}
-
-type moduleKey struct {
-	// dir is there because errors name it.
-	dir    string
-	engine stack.Engine
-	hash   tree.Hash
-	// linked stands for the content of files that are symlinks.
-	linked string
-}
-
-func (f *Finder) code(repo *tree.Dir, dir tree.Node, engine stack.Engine) (*code, error) {
-	key := moduleKey{dir: dir.Path, engine: engine, hash: dir.Hash}
-	for _, entry := range dir.Dir.Entries {
-		if entry.Kind == tree.Symlink && module.IsCode(entry.Name) {
-			target, _, _ := repo.Resolve(dir.Child(entry).Path) // module.Read meets the same error.
-			key.linked += string(target.Hash[:])
-		}
-	}
-	return f.modules.get(key, func() (*code, error) {
-		files := &tree.FS{Root: repo}
-		read, err := module.Read(files, dir.Path, engine)
-		if err != nil {
-			return &code{err: err}, files.Err
-		}
-		return &code{len(read.Files) == 0, read.Calls, read.ParentPaths, read.RootPaths, read.RequiredVersion, nil}, nil
-	})
 }
 
 // summary is what a walk of a directory finds. Its paths are relative to that directory.

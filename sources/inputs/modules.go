@@ -23,8 +23,8 @@ func (s *search) rootModule(varFiles []tree.Node) {
 		return
 	}
 	if code := s.module(dir, nil); code != nil {
-		s.set.RequiredVersion = code.requiredVersion
-		if code.empty {
+		s.set.RequiredVersion = code.RequiredVersion
+		if code.Empty {
 			s.fail(fmt.Errorf("%s: %s holds no code that the engine would read; add some, or set module", s.manifestPath(), s.spec.Module))
 		}
 	}
@@ -41,12 +41,10 @@ func (s *search) module(dir tree.Node, callers []string) *code {
 	}
 	s.fail(code.err)
 	chain := append(callers, dir.Path)
-	s.literals(dir.Path, code.parentPaths)
-	s.literals(chain[0], code.rootPaths)
-	for _, call := range code.calls {
-		if call.Local() {
-			s.call(call, chain)
-		}
+	s.literals(dir.Path, code.ParentPaths)
+	s.literals(chain[0], code.RootPaths)
+	for _, call := range code.Calls {
+		s.call(call, chain)
 	}
 	return code
 }
