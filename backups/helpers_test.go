@@ -14,10 +14,9 @@ import (
 	"driftless/internal/stack"
 )
 
-const (
-	db     stack.ID = "infra/prod/db"
-	canary          = "canary-s3cret"
-)
+const db stack.ID = "infra/prod/db"
+
+const canary = "canary-s3cret"
 
 func stateText(lineage string, serial, resources int) string {
 	instances := make([]string, resources)

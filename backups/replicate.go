@@ -110,7 +110,7 @@ func (s *Store) uploadPending(ctx context.Context, cfg *settings) error {
 			recipients, err := s.prepare(ctx, cfg, e)
 			if err != nil {
 				unsendable.CompareAndSwap(nil, &err)
-				return nil
+				return nil //nolint:nilerr // It is returned once the others are sent.
 			}
 			return s.upload(ctx, cfg.remote, e, recipients)
 		})

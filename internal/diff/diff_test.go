@@ -61,7 +61,7 @@ func TestAttributes(t *testing.T) {
 func TestLongValuesShowWhereTheyDiffer(t *testing.T) {
 	pad := strings.Repeat("é", 5000)
 	got := Attributes(side(`"`+pad+`old`+pad+`"`), side(`"`+pad+`new`+pad+`"`))[0]
-	edge := strings.Repeat("é", margin)
+	edge := strings.Repeat("é", margin/len("é"))
 	if got.Before != "…"+edge+"old"+edge+"…" || got.After != "…"+edge+"new"+edge+"…" {
 		t.Errorf("got %q > %q", got.Before, got.After)
 	}

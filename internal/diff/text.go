@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// maxText is the most characters of a value that are shown.
+	// maxText is the most bytes of a value that are shown.
 	maxText = 2000
-	// margin is how many characters are shown on each side of the part of a long value that differs.
+	// margin is how many bytes are shown on each side of the part of a long value that differs.
 	margin = 60
 )
 
@@ -59,18 +59,18 @@ func shorten(before, after string) (string, string) {
 	if len(before) <= maxText && len(after) <= maxText {
 		return before, after
 	}
-	was, is := []rune(before), []rune(after)
-	head, tail, shortest := 0, 0, min(len(was), len(is))
-	for head < shortest && was[head] == is[head] {
+	head, tail, shortest := 0, 0, min(len(before), len(after))
+	for head < shortest && before[head] == after[head] {
 		head++
 	}
-	for head+tail < shortest && was[len(was)-1-tail] == is[len(is)-1-tail] {
+	for head+tail < shortest && before[len(before)-1-tail] == after[len(after)-1-tail] {
 		tail++
 	}
-	cut := func(text []rune) string {
+	cut := func(text string) string {
 		start := max(0, head-margin)
 		end := min(len(text), len(text)-tail+margin, start+maxText)
-		short := string(text[start:end])
+		// A cut may fall inside a character, and a clone lets go of the long text.
+		short := strings.Clone(strings.ToValidUTF8(text[start:end], ""))
 		if start > 0 {
 			short = "…" + short
 		}
@@ -79,5 +79,5 @@ func shorten(before, after string) (string, string) {
 		}
 		return short
 	}
-	return cut(was), cut(is)
+	return cut(before), cut(after)
 }

@@ -15,12 +15,21 @@ import (
 	"driftless/internal/stack"
 )
 
-// maxSharedSecret is the longest secret that is looked for in other resources than its own.
-const maxSharedSecret = 8 << 10
+const (
+	// maxSharedSecret is the longest secret that is looked for in other resources than its own.
+	maxSharedSecret = 8 << 10
+	// maxCompared is the largest object or output whose attributes are compared, which takes many
+	// times its size in memory.
+	maxCompared = 4 << 20
+)
+
+func tooLarge() []stack.AttributeDiff {
+	return []stack.AttributeDiff{{Path: "(too large to compare)"}}
+}
 
 // Diff lists what leads from the state in one file to that in another: managed resources by
-// address, then outputs as "output.NAME". An update lists its attributes, with sensitive values
-// hidden. A missing file is an empty state.
+// address, then outputs as "output.NAME". An update of up to 4 MB lists its attributes, with
+// sensitive values hidden. A missing file is an empty state.
 func Diff(from, to string) ([]stack.Change, error) {
 	var secrets redact.Redactor
 	before, err := survey(from, &secrets)
@@ -57,7 +66,8 @@ type surveyed struct {
 	document
 	path    string
 	digests [][sha256.Size]byte
-	// managed gives each managed object's place in objects and digests.
+	large   []bool
+	// managed gives each managed object's place in objects, digests and large.
 	managed map[objectKey]int
 }
 
@@ -69,7 +79,10 @@ func survey(path string, secrets *redact.Redactor) (*surveyed, error) {
 	}
 	var err error
 	s.document, err = s.read(func(_ int, raw json.RawMessage) error {
-		s.digests = append(s.digests, sha256.Sum256(raw))
+		s.digests, s.large = append(s.digests, digest(raw)), append(s.large, len(raw) > maxCompared)
+		if len(raw) > maxCompared {
+			return nil
+		}
 		side, err := markedSide(raw)
 		learn(side)
 		return err
@@ -86,7 +99,9 @@ func survey(path string, secrets *redact.Redactor) (*surveyed, error) {
 		}
 	}
 	for _, output := range s.Outputs {
-		learn(outputSide(output))
+		if len(output.JSON) <= maxCompared {
+			learn(outputSide(output))
+		}
 	}
 	return s, nil
 }
@@ -108,15 +123,22 @@ func (s *surveyed) without(other *surveyed, action stack.Action) []stack.Change 
 
 // updates reads both files again, holding only the earlier form of the objects that differ.
 func updates(before, after *surveyed, mask func(string) string) ([]stack.Change, error) {
+	var changes []stack.Change
 	origins := map[int]int{}
 	earlier := map[int]json.RawMessage{}
 	for key, i := range after.managed {
-		if origin, both := before.managed[key]; both && before.digests[origin] != after.digests[i] {
+		switch origin, both := before.managed[key]; {
+		case !both || before.digests[origin] == after.digests[i]:
+		case before.large[origin] || after.large[i]:
+			change := after.objects[i].change(stack.Update)
+			change.Attributes = tooLarge()
+			changes = append(changes, change)
+		default:
 			origins[i], earlier[origin] = origin, nil
 		}
 	}
 	if len(origins) == 0 {
-		return nil, nil
+		return changes, nil
 	}
 	_, err := before.read(func(i int, raw json.RawMessage) error {
 		if _, wanted := earlier[i]; wanted {
@@ -127,7 +149,6 @@ func updates(before, after *surveyed, mask func(string) string) ([]stack.Change,
 	if err != nil {
 		return nil, err
 	}
-	var changes []stack.Change
 	_, err = after.read(func(i int, raw json.RawMessage) error {
 		origin, differs := origins[i]
 		if !differs {
@@ -177,7 +198,11 @@ func outputChanges(before, after stack.Values, mask func(string) string) []stack
 		} else if !exists {
 			change.Action = stack.Delete
 		}
-		change.Attributes = diff.Masked(outputSide(was), outputSide(is), mask)
+		if max(len(was.JSON), len(is.JSON)) <= maxCompared {
+			change.Attributes = diff.Masked(outputSide(was), outputSide(is), mask)
+		} else if digest(was.JSON) != digest(is.JSON) {
+			change.Attributes = tooLarge()
+		}
 		if len(change.Attributes) > 0 || existed != exists {
 			changes = append(changes, change)
 		}

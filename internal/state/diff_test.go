@@ -60,3 +60,15 @@ func TestDiffHides(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeObjectIsComparedWhole(t *testing.T) {
+	large := func(layout, end string) string {
+		return holding("t", `{"a":`+layout+`"`+strings.Repeat("x", maxCompared)+`\\\"`+end+`"}`, `[]`)
+	}
+	if got := diffText(t, large("", ""), large("\r\n\t ", "")); got != "" {
+		t.Errorf("another layout gives %.100s", got)
+	}
+	if got := diffText(t, large("", ""), large("", " ")); got != "update t.n; (too large to compare):  > " {
+		t.Errorf("a space inside a string gives %.100s", got)
+	}
+}

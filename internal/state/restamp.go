@@ -2,7 +2,6 @@ package state
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -92,10 +91,7 @@ func (c copier) field(key string, depth int) error {
 func (c copier) value(depth int) error {
 	if depth == 0 {
 		return c.borrow(func(raw json.RawMessage) error {
-			var compact bytes.Buffer
-			err := json.Compact(&compact, raw)
-			_, _ = compact.WriteTo(c.out)
-			return err
+			return writeCompact(c.out, raw)
 		})
 	}
 	token, err := c.Token()

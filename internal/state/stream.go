@@ -1,6 +1,7 @@
 package state
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -97,4 +98,33 @@ func (s stream) explain(err error) error {
 		return errors.New("the state is damaged: it is cut short")
 	}
 	return err
+}
+
+// writeCompact writes valid JSON without its white space. json.Compact would need a copy of it.
+func writeCompact(w io.Writer, raw json.RawMessage) error {
+	start, quoted := 0, false
+	for i := 0; i < len(raw); i++ {
+		switch b := raw[i]; {
+		case b == '\\':
+			i++
+		case b == '"':
+			quoted = !quoted
+		case b <= ' ' && !quoted:
+			if start < i {
+				if _, err := w.Write(raw[start:i]); err != nil {
+					return err
+				}
+			}
+			start = i + 1
+		}
+	}
+	_, err := w.Write(raw[start:])
+	return err
+}
+
+// digest is equal for two values that differ only in white space.
+func digest(raw json.RawMessage) [sha256.Size]byte {
+	hash := sha256.New()
+	_ = writeCompact(hash, raw) // A hash never fails.
+	return [sha256.Size]byte(hash.Sum(nil))
 }
