@@ -34,6 +34,8 @@ func (l *loader) readCredentials(b *hclfile.Body) {
 		}
 	}
 	b.Map("secrets", &set.Secrets)
+	l.restore(set.Env)
+	l.restore(set.Files)
 	b.NamedBlocks("git", func(block *hclfile.Body) {
 		if strings.ContainsAny(block.Label, "/@* \n") {
 			block.Fail("", `a git block's label is a host, such as "github.com" or "git.example.com:8443"`)

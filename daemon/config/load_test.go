@@ -91,6 +91,12 @@ func TestEveryKey(t *testing.T) {
 	}
 }
 
+func TestACredentialKeepsItsBytes(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "password", "e\u0301te\u0301")
+	expect(t, "e\u0301te\u0301", load(t, dir, `credentials "a" { env = { A = file("password") } }`).Credentials["a"].Env["A"])
+}
+
 func TestForgeFollowsTheSource(t *testing.T) {
 	for _, test := range []struct{ clone, kind, url, want string }{
 		{"https://example.com/acme/infra.git", "github", "null", "https://example.com acme/infra"},

@@ -27,12 +27,14 @@ type reads struct {
 	dir      string
 	contents contents
 	results  map[[2]string]string
+	// altered maps what HCL made of a result to the result, where they differ.
+	altered map[string]string
 	// frozen is set when the load ends. From then on nothing is read or written here.
 	frozen bool
 }
 
 func newReads(dir string) *reads {
-	return &reads{dir: dir, contents: contents{}, results: map[[2]string]string{}}
+	return &reads{dir: dir, contents: contents{}, results: map[[2]string]string{}, altered: map[string]string{}}
 }
 
 func (r *reads) absolute(path string) string {
@@ -63,10 +65,23 @@ func (r *reads) remembered(name string, read func(string) (string, error)) funct
 					return cty.NilVal, hclfile.CallError(err.Error())
 				}
 				r.results[call] = text
+				if normal := cty.NormalizeString(text); normal != text {
+					r.altered[normal] = text
+				}
 			}
 			return cty.StringVal(r.results[call]), nil
 		},
 	})
+}
+
+// restore undoes what HCL does to all text, which is to normalise its accents. A password is only
+// good with the very bytes that were read.
+func (r *reads) restore(values map[string]string) {
+	for name, value := range values {
+		if read, altered := r.altered[value]; altered {
+			values[name] = read
+		}
+	}
 }
 
 func env(name string) (string, error) {

@@ -43,7 +43,7 @@ func Decode(file *hcl.File, ctx *hcl.EvalContext, read func(*Body)) error {
 	root.run(read)
 
 	faults := root.file.faults
-	slices.SortStableFunc(faults, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(faults, byLine)
 	// A line's later faults follow from its first.
 	faults = slices.CompactFunc(faults, func(a, b *Error) bool { return a.Place == b.Place })
 	var errs []error
@@ -53,19 +53,26 @@ func Decode(file *hcl.File, ctx *hcl.EvalContext, read func(*Body)) error {
 	return errors.Join(errs...)
 }
 
+func byLine(a, b *Error) int { return cmp.Compare(a.Line, b.Line) }
+
 func (b *Body) run(read func(*Body)) {
 	b.before = len(b.file.faults)
 	read(b)
-	var unknown []*Error
+	var unknown []*Error // Each holds a name at first: only those that will be shown are worded.
 	for name, attr := range b.syntax.Attributes {
 		if !slices.Contains(b.keys, name) {
-			unknown = append(unknown, &Error{At(attr.NameRange), b.unknown(name)})
+			unknown = append(unknown, &Error{At(attr.NameRange), name})
 		}
 	}
 	for _, block := range b.syntax.Blocks {
 		if !slices.Contains(b.blocks, block.Type) {
-			unknown = append(unknown, &Error{At(block.TypeRange), b.unknown(block.Type)})
+			unknown = append(unknown, &Error{At(block.TypeRange), block.Type})
 		}
+	}
+	slices.SortFunc(unknown, byLine)
+	unknown = unknown[:min(len(unknown), maxErrors)]
+	for _, fault := range unknown {
+		fault.Message = b.unknown(fault.Message)
 	}
 	// A misspelled key goes before the fault that it causes, that a required key is missing.
 	b.file.faults = slices.Insert(b.file.faults, b.before, unknown...)

@@ -13,7 +13,7 @@ const maxOperators = 10_000
 
 // limits are checked before parsing: HCL's parsers recurse without a bound, and a stack overflow
 // ends the whole process.
-type limits struct{ size, nesting int }
+type limits struct{ size, tokens, nesting int }
 
 func (l limits) checkSize(name string, content []byte) error {
 	if len(content) > l.size {
@@ -36,19 +36,42 @@ func count(content []byte, set string) (total int) {
 }
 
 func (l limits) checkNative(name string, content []byte) error {
-	if count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators {
+	if len(content) <= l.tokens && count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators {
 		return nil
 	}
-	tokens, diags := hclsyntax.LexConfig(content, name, hcl.InitialPos)
-	if diags.HasErrors() {
-		return FirstError(diags)
+	// A token takes a hundred bytes, so a large file is scanned in growing parts, to refuse it early.
+	for size := 64 << 10; ; size *= 2 {
+		// What is not valid is the parser's to report.
+		tokens, _ := hclsyntax.LexConfig(content[:min(size, len(content))], name, hcl.InitialPos)
+		if size >= len(content) {
+			return l.checkTokens(tokens)
+		}
+		if err := l.checkTokens(beforeCutComment(tokens)); err != nil {
+			return err
+		}
 	}
+}
+
+// beforeCutComment drops the tokens of a /* comment whose end was cut off, which are scanned as code.
+func beforeCutComment(tokens hclsyntax.Tokens) hclsyntax.Tokens {
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Type == hclsyntax.TokenSlash && tokens[i].Type == hclsyntax.TokenStar {
+			return tokens[:i]
+		}
+	}
+	return tokens
+}
+
+func (l limits) checkTokens(tokens hclsyntax.Tokens) error {
 	type bracket struct {
 		closer    hclsyntax.TokenType
 		operators int // How many came before it.
 	}
 	open, operators := []bracket{{closer: hclsyntax.TokenNil}}, 0
-	for _, token := range tokens {
+	for i, token := range tokens {
+		if i == l.tokens {
+			return At(token.Range).Errorf("the file has more than the limit of %d words and signs; split it", l.tokens)
+		}
 		innermost := open[len(open)-1]
 		if deepens(token.Type) {
 			operators++

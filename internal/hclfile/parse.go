@@ -33,12 +33,12 @@ func ReadUpTo(r io.Reader, limit int64) ([]byte, error) {
 
 // Parse parses a manifest or a configuration file.
 func Parse(name string, content []byte) (*hcl.File, error) {
-	return parseNative(name, content, limits{size: MaxSize, nesting: 64})
+	return parseNative(name, content, limits{size: MaxSize, tokens: 200_000, nesting: 64})
 }
 
 // ParseCode parses a file of a module: as JSON if its name ends in ".json".
 func ParseCode(name string, content []byte) (*hcl.File, error) {
-	bounds := limits{size: MaxCodeSize, nesting: 500}
+	bounds := limits{size: MaxCodeSize, tokens: 2_000_000, nesting: 500}
 	if !strings.HasSuffix(name, ".json") {
 		return parseNative(name, content, bounds)
 	}

@@ -14,6 +14,7 @@ func nest(open, closer string, depth int) string {
 func TestInputPastALimitIsRefused(t *testing.T) {
 	for name, test := range map[string]struct{ content, want string }{
 		"size":                 {"#" + strings.Repeat("x", hclfile.MaxSize), "f:1: the file is larger than the limit of 1 MiB"},
+		"tokens":               {"a = [" + strings.Repeat("1,", 100_000) + "]", "f:1: the file has more than the limit of 200000 words and signs"},
 		"lists":                {"\na = " + nest("[", "]", 65), "f:2: brackets and blocks are nested deeper than the limit of 64"},
 		"parentheses":          {"a = " + nest("(", ")", 50_000), "deeper than the limit"},
 		"templates":            {"a = " + nest(`"${`, `}"`, 100), "deeper than the limit"},
@@ -41,6 +42,7 @@ func TestInputWithinTheLimitsIsRead(t *testing.T) {
 		"at the depth limit":   "a = " + nest("[", "]", 64) + "\nb = []",
 		"many small operators": "a = [" + strings.Repeat("-1, ", 20_000) + "]",
 		"brackets in text":     `a = "` + strings.Repeat("[(", 20_000) + `" # ` + strings.Repeat("{", 100),
+		"a long comment":       "/*" + strings.Repeat("[ ", 50_000) + "*/",
 		"heredoc at the end":   "a = <<E\nx\nE",
 	} {
 		if _, err := hclfile.Parse("f", []byte(content)); err != nil {

@@ -2,6 +2,7 @@ package hclfile_test
 
 import (
 	"encoding/json"
+	"flag"
 	"reflect"
 	"testing"
 
@@ -34,6 +35,14 @@ func TestSettingsSurviveRendering(t *testing.T) {
 		},
 		Blocks: map[string]stack.Settings{"workspaces": {Attributes: map[string]json.RawMessage{"name": []byte(`"${db}"`)}}},
 	})
+}
+
+// TestMain fixes the seed of the property tests; -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func TestRenderedTextStaysText(t *testing.T) {

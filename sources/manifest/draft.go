@@ -22,6 +22,8 @@ type draft struct {
 	Name string
 	// Places says where each path was written, by its key, for the checks that need the directory.
 	Places map[string]hclfile.Place
+	// references holds what each variable refers to.
+	references map[string][]reference
 }
 
 func newDraft() *draft {
@@ -104,5 +106,5 @@ func (d *draft) finish(source, dir, label string) (stack.Spec, error) {
 	for i := range spec.Dependencies {
 		spec.Dependencies[i].Label = cmp.Or(spec.Dependencies[i].Label, label)
 	}
-	return spec, cmp.Or(d.resolvePaths(&spec), checkDependencies(spec))
+	return spec, cmp.Or(d.resolvePaths(&spec), d.checkDependencies())
 }

@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"strings"
 	"testing"
 
@@ -105,6 +106,14 @@ func anyJSON(depth int) *rapid.Generator[any] {
 		choices = append(choices, rapid.SliceOfN(anyJSON(depth-1), 0, 3).AsAny(), rapid.MapOfN(text, anyJSON(depth-1), 0, 3).AsAny())
 	}
 	return rapid.OneOf(choices...)
+}
+
+// TestMain fixes the seed of the property tests; -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
 
 func TestValuesArriveExactly(t *testing.T) {

@@ -13,13 +13,13 @@ import (
 )
 
 func (d *draft) readVariables(b *hclfile.Body, inConfig bool) {
-	own := map[string]stack.Expression{}
+	own, references := map[string]stack.Expression{}, map[string][]reference{}
 	for _, entry := range b.Entries("variables") {
 		if !hclsyntax.ValidIdentifier(entry.Name) {
 			b.Check("", entry.Place.Errorf("%q cannot be the name of a variable", entry.Name))
 		}
 		expr := stack.Expression{Source: entry.Source, File: entry.Place.File, Line: entry.Place.Line}
-		_, refs, err := compile(expr)
+		compiled, refs, err := compile(expr)
 		if err == nil && len(refs) == 0 {
 			// A value that is known now is checked now. In the daemon's configuration it may call
 			// file() and env(), which a run cannot, so the result is what is kept.
@@ -28,12 +28,12 @@ func (d *draft) readVariables(b *hclfile.Body, inConfig bool) {
 				expr.Source = string(hclfile.Literal(value).Bytes())
 			}
 		} else if err == nil {
-			err = tryOut(expr)
+			err = tryOut(compiled)
 		}
 		b.Check("", err)
-		own[entry.Name] = expr
+		own[entry.Name], references[entry.Name] = expr, refs
 	}
-	d.Variables = merged(d.Variables, own)
+	d.Variables, d.references = merged(d.Variables, own), merged(d.references, references)
 }
 
 func constant(entry hclfile.Entry) (cty.Value, error) {
@@ -48,11 +48,7 @@ func constant(entry hclfile.Entry) (cty.Value, error) {
 }
 
 // tryOut finds the faults that do not depend on a secret or an output, such as an unknown function.
-func tryOut(expr stack.Expression) error {
-	compiled, _, err := compile(expr)
-	if err != nil {
-		return err
-	}
+func tryOut(compiled hcl.Expression) error {
 	_, diags := compiled.Value(scope(cty.DynamicVal, cty.DynamicVal))
 	return hclfile.FirstError(diags)
 }
@@ -106,13 +102,12 @@ func step(traversal hcl.Traversal, i int) string {
 }
 
 // checkDependencies reports a variable that uses a dependency which the stack does not declare.
-func checkDependencies(spec stack.Spec) error {
-	for _, name := range slices.Sorted(maps.Keys(spec.Variables)) {
-		_, refs, _ := compile(spec.Variables[name]) // A fault was reported when the variable was read.
-		for _, ref := range refs {
-			declared := slices.ContainsFunc(spec.Dependencies, func(dep stack.Dependency) bool { return dep.Name == ref.dependency })
+func (d *draft) checkDependencies() error {
+	for _, name := range slices.Sorted(maps.Keys(d.references)) {
+		for _, ref := range d.references[name] {
+			declared := slices.ContainsFunc(d.Dependencies, func(dep stack.Dependency) bool { return dep.Name == ref.dependency })
 			if ref.dependency != "" && !declared {
-				return placeOf(spec.Variables[name]).Errorf(`there is no dependency %q; add dependency %[1]q { path = "..." }`, ref.dependency)
+				return placeOf(d.Variables[name]).Errorf(`there is no dependency %q; add dependency %[1]q { path = "..." }`, ref.dependency)
 			}
 		}
 	}
