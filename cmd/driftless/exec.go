@@ -22,6 +22,12 @@ func newExecCommand(a *app) *cobra.Command {
 			"credentials. Reconciling is held off, and the state is snapshotted before and after.\n\nThe exit code is the engine's.",
 		Example: "  driftless exec infra/db -- state mv aws_db_instance.old aws_db_instance.main",
 	}
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if a.server != "" { // Nor may another machine say what to run on this one.
+			return errors.New("exec works only on the daemon's machine: run it there, without --server")
+		}
+		return nil
+	}
 	return a.silentClient(cmd, arity{2, many, 1}, func(ctx context.Context, svc api.Service, args []string) error {
 		// Ctrl-C ends the wait for the stack. Once the engine runs it is the engine's alone: this
 		// process must live on, and keep the hold, until the engine has saved its state.

@@ -29,7 +29,6 @@ const (
 // read from the present configuration at each request.
 type Access struct {
 	cfg      func() *config.Config
-	now      func() time.Time
 	origins  *http.CrossOriginProtection
 	sessions sessions
 	provider providerCache
@@ -37,7 +36,7 @@ type Access struct {
 
 // New returns an Access with no sessions.
 func New(cfg func() *config.Config) *Access {
-	return &Access{cfg: cfg, now: time.Now, origins: http.NewCrossOriginProtection()}
+	return &Access{cfg: cfg, origins: http.NewCrossOriginProtection()}
 }
 
 // Require lets through requests that have a bearer token or a session, with the Principal and the
@@ -78,7 +77,7 @@ func (a *Access) identifier(r *http.Request) func() (Principal, bool) {
 	}
 	key := sessionKey(r)
 	return func() (Principal, bool) {
-		s, found := a.sessions.find(key, a.now())
+		s, found := a.sessions.find(key, time.Now())
 		if !found {
 			return Principal{}, false
 		}

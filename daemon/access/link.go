@@ -34,7 +34,7 @@ func ticket(token config.Token, expires int64) string {
 func (a *Access) SignInWithLink(w http.ResponseWriter, r *http.Request) error {
 	shown := r.URL.Query().Get("ticket")
 	until, _, _ := strings.Cut(shown, "-")
-	if expires, err := strconv.ParseInt(until, 10, 64); err == nil && a.now().Unix() < expires {
+	if expires, err := strconv.ParseInt(until, 10, 64); err == nil && time.Now().Unix() < expires {
 		for _, token := range a.cfg().Tokens {
 			if hmac.Equal([]byte(shown), []byte(ticket(token, expires))) && a.signIn(w, r, identity{token: digestOf(token.Value)}) {
 				return nil

@@ -91,7 +91,7 @@ func (a *Access) signIn(w http.ResponseWriter, r *http.Request, who identity) bo
 		return false
 	}
 	a.sessions.end(sessionKey(r))
-	a.setCookie(w, r, sessionCookie, a.sessions.start(who, a.now()), sessionLife)
+	a.setCookie(w, r, sessionCookie, a.sessions.start(who, time.Now()), sessionLife)
 	return true
 }
 

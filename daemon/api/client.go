@@ -88,6 +88,8 @@ func (c *Client) open(ctx context.Context, route spec, query string, body io.Rea
 	request.URL.RawQuery = query
 	if body != nil {
 		request.Header.Set("Content-Type", route.consumes)
+		// To keep a connection, a server reads the whole body before it refuses, and this one may never end.
+		request.Close = request.ContentLength == 0
 	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)

@@ -155,6 +155,23 @@ func TestExecsHoldEndsWhenTheCallerGoesAway(t *testing.T) {
 	}
 }
 
+func TestExecEndsIfTheDaemonDiesBeforeItAnswers(t *testing.T) {
+	socket := filepath.Join(t.TempDir(), "s")
+	listener, err := api.Listen(socket)
+	rig.Check(t, err)
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			_, _ = conn.Read(make([]byte, 4096))
+			conn.Close()
+		}
+	}()
+	err = api.Dial(socket).Exec(t.Context(), apitest.Held, func(api.Command) error { return nil })
+	if err == nil || api.AsError(err).Code != api.CodeUnavailable {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSocketIsPrivateAndReplacesAStaleOne(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	rig.Check(t, os.WriteFile(socket, nil, 0o600))
