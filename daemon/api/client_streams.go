@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"time"
 
 	"driftless/internal/stack"
 )
@@ -52,8 +53,7 @@ func (c *Client) Watch(ctx context.Context, send func(Event) error) error {
 func (c *Client) Exec(ctx context.Context, id stack.ID, use func(Command) error) error {
 	body, hold := io.Pipe()
 	defer hold.Close()
-	// The transport does not return while it waits on the body.
-	defer context.AfterFunc(ctx, func() { hold.Close() })()
+	go pad(hold)
 	answer, err := c.open(ctx, execRoute.spec, encodeQuery(oneStack{id}), body)
 	if err != nil {
 		return err
@@ -74,6 +74,16 @@ func (c *Client) Exec(ctx context.Context, id stack.ID, use func(Command) error)
 		return err
 	}
 	return failure
+}
+
+// pad writes white space into a request's body until that is closed. While the transport waits on
+// a body, it notices neither a daemon that has died nor a context that has ended.
+func pad(body io.Writer) {
+	for range time.Tick(250 * time.Millisecond) {
+		if _, err := io.WriteString(body, " "); err != nil {
+			return
+		}
+	}
 }
 
 // Restore implements Service.

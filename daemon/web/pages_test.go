@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,7 @@ func TestALargeOverviewComesInPartUntilAllIsAskedFor(t *testing.T) {
 func TestAPlanLeadsWithWhatItDestroys(t *testing.T) {
 	inOrder(t, newSite(t, apitest.Estate()).signedIn("approver").get(heldPage).body, `id="plan"`,
 		"module.replicas", "aws_db_instance.orders", "forces replacement", "aws_security_group.db", "aws_kms_key.orders", "moved from",
-		"Changed outside of git", "Destroy 2 resources", "History", "by oncall")
+		"Changed outside of git", "destroy 2 resources", "History", "by oncall")
 }
 
 func TestButtonsPassOnWhatThePageShowed(t *testing.T) {
@@ -76,13 +77,12 @@ const markup = `<img src=x onerror="window.broken=1">'"</textarea></title><scrip
 // markedUp is the estate with markup in every text, and with a stack of that name.
 func markedUp() (apitest.Script, stack.ID) {
 	script := apitest.Estate()
-	script.Plans = map[stack.ID]stack.Plan{apitest.Held: script.Plans[apitest.Held]}
+	script.Status.ConfigError = "config.hcl:3: "
 	plan := script.Plans[apitest.Held]
 	for _, part := range []any{&script.Status, &plan, &script.Runs, &script.Snapshots, &script.Changes} {
 		overwrite(reflect.ValueOf(part))
 	}
 	id := script.Status.Stacks[4].ID
-	script.Status.Stacks[4].Status = stack.NeedsApproval
 	script.Plans[id], script.Log = plan, markup
 	script.Outputs = stack.Values{markup: {JSON: fmt.Appendf(nil, "%q", markup)}}
 	return script, id
@@ -91,7 +91,8 @@ func markedUp() (apitest.Script, stack.ID) {
 func overwrite(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
-		if v.CanSet() && !strings.HasSuffix(v.String(), " 100%?#") {
+		// The other named types are the daemon's own constants and digests.
+		if v.CanSet() && slices.Contains([]string{"string", "ID", "Address", "Location"}, v.Type().Name()) && !strings.HasSuffix(v.String(), " 100%?#") {
 			v.SetString(v.String() + markup + " 100%?#")
 		}
 	case reflect.Pointer:
