@@ -41,6 +41,6 @@ func (l *loader) readDefaultBackend(b *hclfile.Body) {
 	if other, _ := backend.For("source/other"); err == nil && reflect.DeepEqual(one, other) {
 		b.Fail("", "default_backend would give every stack the same state; put ${stack.id} or ${stack.slug} in its key")
 	}
-	backend.secrets = one.Settings.Secrets()
+	backend.secrets = one.Secrets()
 	l.cfg.DefaultBackend = backend
 }
