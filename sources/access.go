@@ -16,6 +16,9 @@ import (
 	"driftless/sources/gitrepo"
 )
 
+// tokenTimeout bounds the request for a GitHub App's token.
+const tokenTimeout = 30 * time.Second
+
 // access knows how to reach each git host, and gives a login to its own host only.
 type access struct {
 	// own is the zero Address for a directory.
@@ -75,12 +78,14 @@ func gitHubAPI(host string) string {
 	return "https://" + host + "/api/v3"
 }
 
-// ownLogin holds a token that is good for a while yet, if there is a GitHub App.
+// ownLogin holds a GitHub App's token, if there is an App, that is good for at least a minute.
 func (a *access) ownLogin(ctx context.Context) (stack.GitLogin, error) {
 	login := a.login
 	if a.app == nil {
 		return login, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
 	token, err := a.app.Token(ctx)
 	if err != nil {
 		if refused, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refused.Response != nil {

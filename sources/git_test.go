@@ -48,7 +48,7 @@ func TestRefs(t *testing.T) {
 		repo.Git("branch", "both")
 		for ref, want := range map[string]string{
 			"": tip, "main": tip, "HEAD": tip, "refs/heads/both": tip, "release/x": tagged, "light": tagged, "v1": tagged,
-			first: first, first[:8]: first,
+			tip: tip, first: first, first[:8]: first,
 		} {
 			source := open(t, Config{URL: url, Ref: ref})
 			r := fetch(t, source)

@@ -5,7 +5,9 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -109,7 +111,7 @@ func (c *Cache) download(ctx context.Context, server *server, ref string) (plumb
 	}
 	hash, found := into.find(target)
 	if !found {
-		return hash, noSuchRef(ref)
+		return hash, errors.Join(noSuchRef(ref), cmp.Or(c.store, newStore()).sweep(c.dir))
 	}
 	if into != c.store {
 		c.store, c.last, c.loaded = into, nil, nil

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -44,7 +46,8 @@ var shortHash = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
 func (s *server) resolve(ref string) (target, error) {
 	if plumbing.IsHash(ref) {
 		pinned := target{commit: plumbing.NewHash(ref)}
-		if s.refs.Capabilities.Supports(capability.AllowReachableSHA1InWant) {
+		listed := slices.Contains(slices.Collect(maps.Values(s.refs.References)), pinned.commit)
+		if listed || s.refs.Capabilities.Supports(capability.AllowReachableSHA1InWant) {
 			pinned.want = pinned.commit
 		}
 		return pinned, nil

@@ -73,7 +73,7 @@ func openStore(dir string) (*store, error) {
 	return s, nil
 }
 
-// save records the store with its last commit, and removes every other file from dir.
+// save records the store with its last commit.
 func (s *store) save(dir string, last plumbing.Hash) error {
 	s.index.Last = last.String()
 	if !slices.Contains(s.index.Tips, s.index.Last) {
@@ -82,6 +82,11 @@ func (s *store) save(dir string, last plumbing.Hash) error {
 	if err := durable.WriteJSON(filepath.Join(dir, indexName), s.index); err != nil {
 		return err
 	}
+	return s.sweep(dir)
+}
+
+// sweep removes from dir every file that is not the store's.
+func (s *store) sweep(dir string) error {
 	files, err := os.ReadDir(dir)
 	for _, file := range files {
 		name := strings.TrimSuffix(file.Name(), filepath.Ext(file.Name()))
