@@ -1,0 +1,79 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"driftless/internal/stack"
+)
+
+// How many of a stack's runs are kept. Checks that changed nothing are counted apart, so that they
+// never push an apply out of the history.
+const (
+	keepRoutine = 20
+	keepOthers  = 200
+	// keepDropped is how long the runs of a stack that was dropped are kept.
+	keepDropped = 90 * 24 * time.Hour
+)
+
+func putRun(tx *sql.Tx, run stack.Run) (expired []stack.RunID, err error) {
+	text, err := json.Marshal(run)
+	if err != nil {
+		return nil, err
+	}
+	unasked := run.Trigger == stack.TriggerDrift || run.Trigger == stack.TriggerRetry
+	routine, keep := false, keepOthers
+	if run.Result == stack.ResultNoChanges || unasked && !run.Applied && run.Result != stack.ResultRunning {
+		routine, keep = true, keepRoutine
+	}
+	if _, err := tx.Exec("REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", run.ID, run.Stack, run.Started.UnixNano(), routine, string(text)); err != nil {
+		return nil, err
+	}
+	rows, err := tx.Query(`DELETE FROM runs WHERE id IN
+		(SELECT id FROM runs WHERE stack = ? AND routine = ? ORDER BY started DESC LIMIT -1 OFFSET ?) RETURNING id`, run.Stack, routine, keep)
+	return collect(rows, err, oneColumn[stack.RunID])
+}
+
+// Runs returns the newest runs of the stacks that match the patterns, or of all.
+func (s *Store) Runs(patterns []string, limit int) ([]stack.Run, error) {
+	filter := "null"
+	if len(patterns) > 0 {
+		rows, err := s.db.Query("SELECT DISTINCT stack FROM runs")
+		known, err := collect(rows, err, oneColumn[stack.ID])
+		if err != nil {
+			return nil, err
+		}
+		wanted := []stack.ID{}
+		for _, id := range known {
+			if id.MatchesAny(patterns) {
+				wanted = append(wanted, id)
+			}
+		}
+		list, err := json.Marshal(wanted)
+		if err != nil {
+			return nil, err
+		}
+		filter = string(list)
+	}
+	query := "SELECT stack, run FROM runs WHERE stack IN (SELECT value FROM json_each(?1)) ORDER BY started DESC LIMIT ?2"
+	if len(patterns) == 0 {
+		query = "SELECT stack, run FROM runs ORDER BY started DESC LIMIT ?2"
+	}
+	rows, err := s.db.Query(query, filter, limit)
+	return collect(rows, err, func(rows *sql.Rows) (run stack.Run, err error) {
+		var id stack.ID
+		var text sql.RawBytes
+		if err = rows.Scan(&id, &text); err == nil {
+			err = json.Unmarshal(text, &run)
+		}
+		run.Stack = id // A stack that moved has taken its runs along.
+		return run, err
+	})
+}
+
+// ExpireRuns removes the old runs of stacks that were dropped, and returns them.
+func (s *Store) ExpireRuns(now time.Time) ([]stack.RunID, error) {
+	rows, err := s.db.Query("DELETE FROM runs WHERE started < ? AND stack NOT IN (SELECT id FROM stacks) RETURNING id", now.Add(-keepDropped).UnixNano())
+	return collect(rows, err, oneColumn[stack.RunID])
+}
