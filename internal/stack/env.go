@@ -3,6 +3,7 @@ package stack
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 )
@@ -49,4 +50,17 @@ func (s Settings) Secrets() (secrets []string) {
 		secrets = append(secrets, block.Secrets()...)
 	}
 	return secrets
+}
+
+// WithoutSecrets is the backend less its credentials, which rotate. Of nil it is nil.
+func (b *Backend) WithoutSecrets() *Backend {
+	if b == nil {
+		return nil
+	}
+	plain := *b
+	plain.Attributes = maps.Clone(b.Attributes)
+	maps.DeleteFunc(plain.Attributes, func(name string, _ json.RawMessage) bool {
+		return name != "conn_str" && secretSetting.MatchString(name) // That one also says where the state is.
+	})
+	return &plain
 }

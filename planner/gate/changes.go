@@ -11,6 +11,9 @@ func anyChange(stack.Change) bool  { return true }
 func creates(c stack.Change) bool  { return c.Action.Creates() }
 func destroys(c stack.Change) bool { return c.Action.Destroys() }
 
+// Creates lists the addresses at which a plan makes an object.
+func Creates(plan *stack.Plan) []stack.Address { return addresses(plan.Changes, creates) }
+
 func (f Facts) changed(wanted func(stack.Change) bool) []stack.Address {
 	return addresses(f.Plan.Changes, wanted)
 }

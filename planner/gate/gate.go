@@ -39,8 +39,8 @@ func Judge(f Facts) Verdict {
 				"or correct it once more with `%s`", list(f.changed(anyChange)), f.approveCommand())
 	}
 	if open, next := schedule.Open(f.Spec.Windows, f.Now); !open {
-		v := stop(stack.Waiting, stack.ReasonWindow, "the next apply window opens at %s; to apply now, run `%s`",
-			next.Format(time.RFC3339), f.approveCommand())
+		v := stop(stack.Waiting, stack.ReasonWindow, "the next apply window opens at %s%s`%s`",
+			next.Format(time.RFC3339), goAhead, f.approveCommand())
 		v.Until = next
 		return v
 	}
@@ -103,7 +103,15 @@ func (f Facts) hold(doubts ...doubt) Verdict {
 	for i, d := range doubts {
 		causes[i] = d.cause
 	}
-	return stop(stack.NeedsApproval, doubts[0].reason, "%s; to go ahead, run `%s`", strings.Join(causes, "; "), f.approveCommand())
+	return stop(stack.NeedsApproval, doubts[0].reason, "%s%s`%s`", strings.Join(causes, "; "), goAhead, f.approveCommand())
+}
+
+const goAhead = "; to go ahead, run "
+
+// WithoutApproval is the verdict's condition for a plan that can never be approved.
+func (v Verdict) WithoutApproval() stack.Condition {
+	v.Message, _, _ = strings.Cut(v.Message, goAhead)
+	return v.Condition
 }
 
 func (f Facts) approveCommand() string { return approveCommand(f.Spec.ID, f.Plan.ID) }

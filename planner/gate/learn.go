@@ -60,7 +60,7 @@ func (m Memory) See(at stack.Location, state stack.State, held []stack.Address, 
 
 // Acquit drops the suspects that the state holds and the plan does not create again.
 func (m Memory) Acquit(plan *stack.Plan, held []stack.Address) Memory {
-	again := addresses(plan.Changes, creates)
+	again := Creates(plan)
 	m.Suspects = maps.Clone(m.Suspects)
 	maps.DeleteFunc(m.Suspects, func(address stack.Address, _ string) bool {
 		return slices.Contains(held, address) && !slices.Contains(again, address)

@@ -46,7 +46,7 @@ func (s *session) planAccelerated(ctx context.Context) bool {
 	if s.req.Destroy { // Such a plan cannot tell an object that is gone from a false read.
 		return false
 	}
-	front := s.front(ctx)
+	front := s.front(ctx, false)
 	defer front.close()
 	if front.Front == nil {
 		return false

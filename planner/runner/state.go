@@ -43,7 +43,7 @@ func (s *session) copyState(ctx context.Context) error {
 		return err
 	}
 	// Reading state needs no provider, but unless they are reattached the engine hashes them all.
-	front := s.front(ctx)
+	front := s.front(ctx, true)
 	defer front.close()
 	if err := s.engine.Pull(ctx, front.env(), out); err != nil {
 		return err
