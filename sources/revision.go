@@ -56,6 +56,9 @@ type Stack struct {
 // HasManifest reports whether a directory holds a manifest, whatever the source's paths say.
 func (r *Revision) HasManifest(dir string) bool { return inputs.IsStack(r.root.At(dir).Dir) }
 
+// HasDir reports whether the revision has a directory.
+func (r *Revision) HasDir(dir string) bool { return r.root.At(dir).Dir != nil }
+
 // Empty reports whether the revision has no files at all.
 func (r *Revision) Empty() bool { return r.root.Files == 0 }
 

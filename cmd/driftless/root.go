@@ -44,6 +44,10 @@ func newRoot(a *app) *cobra.Command {
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (default $DRIFTLESS_CONFIG, else /etc/driftless/config.hcl)")
 	flags.StringVar(&a.server, "server", "", "`URL` of a daemon elsewhere, reached with $DRIFTLESS_TOKEN")
 
+	addGroup(root, "Run:",
+		newServeCommand(a),
+		newDemoCommand(a),
+	)
 	addGroup(root, "Look:",
 		newStatusCommand(a),
 		newPlanCommand(a),

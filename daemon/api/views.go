@@ -19,12 +19,14 @@ type Status struct {
 type Source struct {
 	Name string `json:"name"`
 	// URL is the repository without credentials, or the watched directory.
-	URL     string    `json:"url"`
-	Ref     string    `json:"ref"`
-	Commit  string    `json:"commit"`
-	Subject string    `json:"subject"`
-	Error   string    `json:"error"`
-	Fetched time.Time `json:"fetched,omitzero"`
+	URL     string `json:"url"`
+	Ref     string `json:"ref"`
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	Error   string `json:"error"`
+	// ForgeError says what fails in reporting to the forge.
+	ForgeError string    `json:"forge_error"`
+	Fetched    time.Time `json:"fetched,omitzero"`
 }
 
 // Backups is the health of snapshots.
@@ -123,8 +125,10 @@ type SnapshotOutcome struct {
 
 // Verification is the result of reading every copy of some snapshots.
 type Verification struct {
-	Checked int      `json:"checked"`
-	Damaged []Damage `json:"damaged"`
+	Checked int `json:"checked"`
+	// Unchecked counts the second copies that cannot be read without the identity.
+	Unchecked int      `json:"unchecked"`
+	Damaged   []Damage `json:"damaged"`
 }
 
 // Damage is one copy of a snapshot that cannot be read.

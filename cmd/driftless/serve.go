@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
+
+	"driftless/daemon/config"
+)
+
+func newServeCommand(a *app) *cobra.Command {
+	var level string
+	cmd := &cobra.Command{
+		Use:   "serve [REPO]",
+		Short: "Run the daemon",
+		Long: "Run the daemon. With REPO, a repository's URL or path, it needs no configuration file: data is\n" +
+			"kept in your state directory, and the engine gets your environment.\n\n" +
+			"SIGTERM or SIGINT lets applies finish, and then stops it. SIGHUP reloads the configuration.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			threshold, err := zapcore.ParseLevel(level)
+			if err != nil {
+				return err
+			}
+			cfg, err := a.servedConfig(args)
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilSignal(cmd.Context())
+			defer stop()
+			d, err := openDaemon(ctx, cfg, newLogger(a.err, threshold))
+			if err != nil {
+				return err
+			}
+			return closeAfter(d.Serve(ctx), d)
+		},
+	}
+	cmd.Flags().StringVar(&level, "log-level", "info", "debug, info, warn or error")
+	return cmd
+}
+
+func (a *app) servedConfig(args []string) (*config.Config, error) {
+	switch {
+	case len(args) == 0:
+		return config.Find(a.configPath)
+	case a.configPath != "":
+		return nil, errors.New("give a repository or --config, not both: a configuration names its own sources")
+	default:
+		return config.ForRepository(args[0])
+	}
+}

@@ -1,0 +1,112 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"driftless/daemon/reconcile"
+	"driftless/daemon/store"
+	"driftless/internal/stack"
+)
+
+// fleet is the daemon as a turn sees it.
+type fleet struct{ d *Daemon }
+
+func (f fleet) Save(t *reconcile.Turn, change store.Change) error { return f.d.save(t, change) }
+
+func (f fleet) Show(t *reconcile.Turn, activity stack.Activity) {
+	f.d.mu.Lock()
+	defer f.d.mu.Unlock()
+	if e := f.d.entries[t.ID]; e != nil && e.turn != nil {
+		e.turn.activity, e.turn.run = activity, t.Run
+		f.d.publish(e)
+	}
+}
+
+func (f fleet) MayApply(t *reconcile.Turn) bool {
+	f.d.mu.Lock()
+	defer f.d.mu.Unlock()
+	e := f.d.entries[t.ID]
+	// A manifest that has come back, or has gone, while the plan was being made has the last word.
+	return !f.d.stopping && e != nil && !e.paused() && e.Tracking.Presence == t.Tracking.Presence
+}
+
+func (f fleet) Obstacle(id stack.ID) string {
+	f.d.mu.Lock()
+	defer f.d.mu.Unlock()
+	return f.d.obstacle(f.d.entries[id])
+}
+
+func (f fleet) Claim(id stack.ID, at stack.Location) stack.ID {
+	f.d.mu.Lock()
+	defer f.d.mu.Unlock()
+	e := f.d.entries[id]
+	if e.Ledger.Memory.Location == at {
+		return ""
+	}
+	for _, other := range f.d.entries {
+		if other != e && (other.Ledger.Memory.Location == at || other.claimed == at) {
+			return other.ID
+		}
+	}
+	e.claimed = at
+	return ""
+}
+
+func (f fleet) Departed() []store.Record {
+	f.d.mu.Lock()
+	defer f.d.mu.Unlock()
+	var all []store.Record
+	for _, e := range f.d.departed {
+		all = append(all, e.Record)
+	}
+	return all
+}
+
+func (f fleet) Borrow(ctx context.Context, id stack.ID, use func(*reconcile.Turn) error) error {
+	return f.d.withTurn(ctx, id, "", func(_ context.Context, t *reconcile.Turn) error { return use(t) })
+}
+
+// obstacle says which other stack e has to wait for, or returns "".
+func (d *Daemon) obstacle(e *entry) string {
+	if !e.tracked() {
+		return d.removalObstacle(e)
+	}
+	for _, dependency := range e.found.Spec.Dependencies {
+		upstream := d.entries[dependency.Stack]
+		if upstream == nil {
+			return fmt.Sprintf("it depends on %s, which the source's paths leave out", dependency.Stack)
+		}
+		l := &upstream.Ledger
+		if settled := l.Settled != "" && l.Inputs == l.Settled; !settled && l.Reason != stack.ReasonReportOnly {
+			return fmt.Sprintf("it depends on %s, which is not in sync; `driftless status %s` says why", upstream.ID, upstream.ID.ShellWord())
+		}
+	}
+	return ""
+}
+
+// removalObstacle names a stack that may turn out to be e under a new name, or that must be destroyed first.
+func (d *Daemon) removalObstacle(e *entry) string {
+	for _, other := range d.entries {
+		newcomer := other.Ledger.Good == nil && !other.Tracking.Since.Before(e.Tracking.Since)
+		if other.tracked() && (newcomer || other.Ledger.Awaits == e.ID) {
+			return fmt.Sprintf("%s, which may be this stack moved, has to settle first", other.ID)
+		}
+	}
+	if dependent := d.standingDependent(e); dependent != nil && e.Tracking.Spec.OnDelete != stack.DeleteKeep {
+		return fmt.Sprintf("%s, which depends on it, has to go or let go of it first", dependent.ID)
+	}
+	return ""
+}
+
+// standingDependent returns a stack with resources that was last planned on top of e, or nil.
+func (d *Daemon) standingDependent(e *entry) *entry {
+	needs := func(dependency stack.Dependency) bool { return dependency.Stack == e.ID }
+	for _, other := range d.entries {
+		if good := other.Ledger.Good; good != nil && other.Ledger.Memory.Seen.Resources > 0 && slices.ContainsFunc(good.Spec.Dependencies, needs) {
+			return other
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package daemon
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"driftless/daemon/api"
+	"driftless/daemon/reconcile"
+	"driftless/daemon/review"
+	"driftless/daemon/store"
+	"driftless/internal/stack"
+	"driftless/sources"
+)
+
+// maxPreviews is how many previews are planned at once.
+const maxPreviews = 1
+
+// Preview implements api.Service.
+func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
+	revision, err := d.revisionAt(ctx, id.Source(), ref)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	select {
+	case d.previews <- struct{}{}:
+		defer func() { <-d.previews }()
+	case <-ctx.Done():
+		return api.Preview{}, ctx.Err()
+	}
+	d.mu.Lock()
+	found, present := d.present(id.Source(), revision)[id]
+	t := &reconcile.Turn{Tools: *d.tools.Load(), Record: store.Record{ID: id}, Target: d.targetOf(id, revision, found), Run: reconcile.NewRun(id, "", "")}
+	e := d.entries[id]
+	if e != nil {
+		t.Record = e.Record
+	} else if tracked := d.sources[id.Source()]; tracked != nil && tracked.revision != nil {
+		t.Tracking.Fresh = !tracked.revision.HasDir(found.Spec.Dir)
+	}
+	d.mu.Unlock()
+	switch {
+	case present:
+		return t.Preview(ctx), ctx.Err()
+	case e != nil:
+		return t.PreviewRemoval(), nil
+	}
+	return api.Preview{}, api.Errorf(api.CodeNotFound, "%s has no stack %s", ref, id)
+}
+
+func (d *Daemon) revisionAt(ctx context.Context, source, ref string) (*sources.Revision, error) {
+	d.prime()
+	d.mu.Lock()
+	src := d.sources[source]
+	d.mu.Unlock()
+	if src == nil {
+		return nil, api.Errorf(api.CodeNotFound, "there is no source %q", source)
+	}
+	revision, err := src.handle.Preview(ctx, ref)
+	if err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%s", d.masked(err))
+	}
+	return revision, nil
+}
+
+// affected lists the stacks that differ between a commit and the tracked revision.
+func (d *Daemon) affected(ctx context.Context, source, commit string) (ids []stack.ID, err error) {
+	revision, err := d.revisionAt(ctx, source, commit)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	present := d.present(source, revision)
+	for id, found := range present {
+		if e := d.entries[id]; e == nil || !sameStack(e.found, found) {
+			ids = append(ids, id)
+		}
+	}
+	for id, e := range d.entries {
+		if _, stays := present[id]; !stays && id.Source() == source && e.tracked() {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+// newReviewer returns nil for a source with no forge.
+func (d *Daemon) newReviewer(src *source, publicURL string) (*review.Reviewer, error) {
+	if src.cfg.Forge == nil {
+		return nil, nil
+	}
+	name := src.cfg.Name
+	return review.New(review.Config{
+		Source: src.cfg, PublicURL: publicURL, File: filepath.Join(string(d.layout), "forges", stack.ID(name).Slug()+".json"),
+		Daemon: d, Preview: d.Preview, Log: d.log.With(zap.String("source", name)),
+		Affected: func(ctx context.Context, commit string) ([]stack.ID, error) { return d.affected(ctx, name, commit) },
+		Branch: func() string {
+			_, ref := src.handle.Describe()
+			return ref
+		},
+	})
+}
