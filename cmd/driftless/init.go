@@ -67,7 +67,7 @@ func (a *app) printFindings(findings []adopt.Finding, dryRun bool) {
 	section(adopt.Skipped, "Skipped, though they have a backend. To adopt one, run `driftless init` on that directory:")
 	section(adopt.Terragrunt, "Terragrunt units, which are not supported:")
 	section(adopt.Unreadable, "Could not be read:")
-	a.out.printf("Manifests: %d new, %d directories managed already.\n", roots, section(adopt.Managed, ""))
+	a.out.printf("Manifests: %d new. Directories that were managed already: %d.\n", roots, section(adopt.Managed, ""))
 	if roots > 0 && !dryRun {
 		a.out.printf("Next: run `driftless validate`, commit, and read each first plan.\n")
 	}
