@@ -23,6 +23,7 @@ import (
 	"driftless/internal/stack"
 	"driftless/metrics"
 	"driftless/planner"
+	"driftless/planner/kube"
 )
 
 // ErrLocked says that another process holds the data directory.
@@ -31,14 +32,15 @@ var ErrLocked = errors.New("the data directory is in use by another driftless")
 // Daemon holds one data directory. Until Serve is called it has no timers and no listeners, and
 // runs only what it is asked to.
 type Daemon struct {
-	log     *zap.Logger
-	layout  planner.Layout
-	lock    *flock.Flock
-	store   *store.Store
-	backups *backups.Store
-	outbox  *notify.Outbox
-	metrics *metrics.Metrics
-	tools   atomic.Pointer[reconcile.Tools]
+	log      *zap.Logger
+	layout   planner.Layout
+	lock     *flock.Flock
+	store    *store.Store
+	backups  *backups.Store
+	outbox   *notify.Outbox
+	metrics  *metrics.Metrics
+	launcher *kube.Jobs
+	tools    atomic.Pointer[reconcile.Tools]
 
 	primed    sync.Once
 	reloading sync.Mutex
@@ -99,7 +101,7 @@ func Open(cfg *config.Config, log *zap.Logger) (_ *Daemon, err error) {
 	if err := errors.Join(os.RemoveAll(d.layout.Temp()), os.Mkdir(d.layout.Temp(), 0o700)); err != nil {
 		return nil, err
 	}
-	d.metrics = metrics.New(d.measured)
+	d.metrics, d.launcher = metrics.New(d.measured), d.newLauncher()
 	d.outbox = notify.New(filepath.Join(cfg.DataDir, "outbox"), d.delivered)
 	if d.store, err = store.Open(cfg.DataDir); err != nil {
 		return nil, err

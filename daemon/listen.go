@@ -14,6 +14,7 @@ import (
 	"driftless/daemon/access"
 	"driftless/daemon/api"
 	"driftless/daemon/web"
+	"driftless/planner/kube"
 	"driftless/sources/webhook"
 )
 
@@ -86,6 +87,7 @@ func (d *Daemon) healthRoutes() *http.ServeMux {
 func (d *Daemon) publicRoutes() http.Handler {
 	routes := d.healthRoutes()
 	routes.Handle("POST /hooks/{source}", d.metrics.CountWebhooks(webhook.Handler(d.webhookSecret, d.poke)))
+	routes.Handle(kube.Prefix, d.launcher.Handler())
 	routes.Handle("/", web.Handler(d, access.New(d.config)))
 	return routes
 }

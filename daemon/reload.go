@@ -12,7 +12,6 @@ import (
 	"driftless/internal/redact"
 	"driftless/internal/stack"
 	"driftless/planner"
-	"driftless/planner/runner"
 	"driftless/planner/versions"
 	"driftless/sources"
 )
@@ -57,10 +56,7 @@ func restartNeeded(old, cfg *config.Config) error {
 func (d *Daemon) configure(cfg *config.Config) error {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	tools, err := d.newTools(cfg)
-	if err != nil {
-		return err
-	}
+	tools := d.newTools(cfg)
 	next, opened, err := d.openSources(cfg)
 	if err != nil {
 		return err
@@ -99,29 +95,24 @@ func (d *Daemon) configure(cfg *config.Config) error {
 	return nil
 }
 
-func (d *Daemon) newTools(cfg *config.Config) (*reconcile.Tools, error) {
+func (d *Daemon) newTools(cfg *config.Config) *reconcile.Tools {
 	tools := &reconcile.Tools{
 		Config: cfg, Backups: d.backups, Metrics: d.metrics, Secrets: &redact.Redactor{},
 		Site: planner.Site{
 			Layout: d.layout, EngineDirs: cfg.Engine.Dirs, PluginDirs: cfg.Engine.PluginDirs, CLIConfig: cfg.Engine.CLIConfig,
 			Accelerate: cfg.Engine.Accelerate, Environ: os.Environ(), Inherit: cfg.InheritEnv,
 		},
-		Engines: versions.New(versions.Config{
-			Dirs: cfg.Engine.Dirs, CacheDir: filepath.Join(cfg.DataDir, "engines"),
-			Download: cfg.Engine.Download, Mirror: cfg.Engine.Mirror, MirrorKey: cfg.Engine.MirrorKey,
-		}),
+		Engines: versions.New(engineConfig(cfg)), Launcher: d.launcher,
 	}
 	tools.Secrets.Add(cfg.Secrets()...)
-	var err error
-	tools.Launcher, err = d.launcher(cfg)
-	return tools, err
+	return tools
 }
 
-func (d *Daemon) launcher(cfg *config.Config) (runner.Launcher, error) {
-	if cfg.Runner != nil {
-		return nil, errors.New(`runner "kubernetes" is not supported by this build`)
+func engineConfig(cfg *config.Config) versions.Config {
+	return versions.Config{
+		Dirs: cfg.Engine.Dirs, CacheDir: filepath.Join(cfg.DataDir, "engines"),
+		Download: cfg.Engine.Download, Mirror: cfg.Engine.Mirror, MirrorKey: cfg.Engine.MirrorKey,
 	}
-	return runner.NewLocal(d.layout.Schemas()), nil
 }
 
 // openSources returns every source of a configuration, and those among them that are new or changed.

@@ -67,6 +67,9 @@ func (a *app) serveSelf(ctx context.Context, use func(context.Context, api.Servi
 		return err
 	}
 	defer func() { err = closeAfter(err, d) }()
+	if err := d.MustServe(); err != nil {
+		return err
+	}
 	return use(api.WithActor(ctx, api.UserName(os.Geteuid())), d)
 }
 

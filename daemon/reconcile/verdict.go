@@ -77,7 +77,7 @@ func (t *Turn) tidy() error {
 	if t.Ledger.Applying != nil {
 		return nil
 	}
-	files := []runner.File{runner.StateFile, runner.PushFile, runner.ResultFile, runner.JournalFile}
+	files := []runner.File{runner.StateFile, runner.PushFile, runner.ResultFile, runner.JournalFile, kube.RecordFile}
 	if t.Proposal == nil {
 		files = append(files, runner.PlanFile, runner.PlanJSON)
 	}

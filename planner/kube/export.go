@@ -18,13 +18,6 @@ import (
 // Export makes a Secret hold a stack's outputs: strings as they are, the rest as JSON. It writes only
 // in the allowed namespaces, only to a Secret that it made for the same stack, and only a change.
 func (c *Client) Export(ctx context.Context, id stack.ID, to stack.Export, allowed []string, outputs stack.Values) error {
-	if err := c.export(ctx, id, to, allowed, outputs); err != nil {
-		return fmt.Errorf("write outputs to Secret %s/%s: %w", to.Namespace, to.Name, err)
-	}
-	return nil
-}
-
-func (c *Client) export(ctx context.Context, id stack.ID, to stack.Export, allowed []string, outputs stack.Values) error {
 	if !slices.Contains(allowed, to.Namespace) {
 		return fmt.Errorf("the namespace is not allowed; add %q to output_namespaces in the daemon's configuration", to.Namespace)
 	}

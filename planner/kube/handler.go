@@ -117,7 +117,7 @@ func (r *run) serveResult(in io.Reader, out io.Writer) error {
 	if result.Setup != nil {
 		result.Setup.LocalState = "" // A pod has no say about the daemon's files.
 	}
-	if r.Op.Writes() {
+	if r.Op == runner.OpApply {
 		if err := durable.WriteJSON(r.handle.Path(runner.ResultFile), result); err != nil {
 			return err
 		}

@@ -51,12 +51,12 @@ func (j *Jobs) Run(ctx context.Context, req runner.Request) runner.Result {
 
 // Adopt implements runner.Launcher.
 func (j *Jobs) Adopt(ctx context.Context, h runner.Handle) runner.Result {
-	rec, err := durable.ReadJSON[record](h.Path(recordFile))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && rec.Run != h.Run {
+	if !Holds(h) {
 		return j.local.Adopt(ctx, h)
 	}
+	rec, err := durable.ReadJSON[record](h.Path(RecordFile))
 	if err != nil || rec.Format != runner.Format {
-		return lost(h, false, "the record of its Job cannot be read: "+h.Path(recordFile))
+		return lost(h, false, "the record of its Job cannot be read: "+h.Path(RecordFile))
 	}
 	r := newRun(h, rec, nil)
 	if result, err := durable.ReadJSON[runner.Result](h.Path(runner.ResultFile)); err == nil && result.Run == h.Run {
@@ -66,6 +66,12 @@ func (j *Jobs) Adopt(ctx context.Context, h runner.Handle) runner.Result {
 	}
 	j.track(r)
 	return j.await(ctx, r)
+}
+
+// Holds reports whether an apply was given to a Job, or may have been.
+func Holds(h runner.Handle) bool {
+	rec, err := durable.ReadJSON[record](h.Path(RecordFile))
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || rec.Run == h.Run)
 }
 
 func (j *Jobs) start(cfg *Config, req runner.Request) (*run, error) {
@@ -145,7 +151,7 @@ func failed(id stack.RunID, reason stack.Reason, message string) runner.Result {
 	return runner.Result{Format: runner.Format, Run: id, Failure: &runner.Failure{Reason: reason, Message: message}}
 }
 
-// lost is the result of a write whose pod never reported. Unless the pod is proven dead, it may
+// lost is the result of an apply whose pod never reported. Unless the pod is proven dead, it may
 // still be applying, and so its lock is not claimed: only a person may release it.
 func lost(h runner.Handle, dead bool, message string) runner.Result {
 	result := runner.Lost(h)

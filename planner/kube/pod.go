@@ -55,14 +55,15 @@ func work(ctx context.Context) error {
 	req := o.Request
 	result := daemon.whileReporting(ctx, req.Op, o.execute)
 
-	// The result of a write may hold the only copy of a state, so it waits for a daemon that is away.
+	// The result of an apply may hold the only copy of a state, so it waits for a daemon that is away.
 	reporting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	context.AfterFunc(ctx, func() { time.AfterFunc(lastChance, giveUp) })
-	if !req.Op.Writes() {
+	adoptable := req.Op == runner.OpApply
+	if !adoptable {
 		time.AfterFunc(maxCall, giveUp)
 	}
-	if err := retry(reporting, req.Op.Writes(), func() error { return daemon.report(reporting, result, reportFiles(req.Handle, req.Op)) }); err != nil {
+	if err := retry(reporting, adoptable, func() error { return daemon.report(reporting, result, reportFiles(req.Handle, req.Op)) }); err != nil {
 		return fmt.Errorf("report to %s: %w", daemon.url, err)
 	}
 	return nil
@@ -111,7 +112,7 @@ func (u *uplink) whileReporting(ctx context.Context, op runner.Op, execute func(
 }
 
 // final reports whether an error means that nobody waits for the run. A daemon that has just
-// started may not know a write yet, but will adopt it.
+// started may not know an apply yet, but will adopt it.
 func final(err error, adoptable bool) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && (refused.code == http.StatusGone || refused.code == http.StatusRequestEntityTooLarge ||

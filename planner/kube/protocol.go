@@ -33,7 +33,8 @@ const (
 	inputsFile runner.File = "inputs.tar"
 	// carriedFile is what one Job of a stack leaves to the next. The daemon never opens it.
 	carriedFile runner.File = "carried.tar.zst"
-	recordFile  runner.File = "job.json"
+	// RecordFile lets the next daemon adopt an apply. It may go once the result is recorded.
+	RecordFile runner.File = "job.json"
 )
 
 // claim names a pod. Kubernetes may start a Job's pod twice, and only the first claim is granted.

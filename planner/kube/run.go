@@ -56,12 +56,12 @@ func newRun(h runner.Handle, rec record, o *order) *run {
 	return &run{handle: h, record: rec, order: o, ended: make(chan struct{}), heard: time.Now()}
 }
 
-// remember stores the record of a run that writes. One that only reads is just made again.
+// remember stores the record of an apply. Any other run is just made again.
 func (r *run) remember() error {
-	if !r.Op.Writes() {
+	if r.Op != runner.OpApply {
 		return nil
 	}
-	return durable.WriteJSON(r.handle.Path(recordFile), r.record)
+	return durable.WriteJSON(r.handle.Path(RecordFile), r.record)
 }
 
 // clear removes the files of earlier runs that could be taken for this one's.
@@ -70,7 +70,7 @@ func (r *run) clear() (err error) {
 	switch {
 	case r.Op == runner.OpPlan:
 		stale = append(stale, runner.PlanFile, runner.PlanJSON)
-	case r.Op.Writes():
+	case r.Op == runner.OpApply:
 		stale = append(stale, runner.ResultFile, runner.JournalFile)
 	}
 	for _, file := range stale {
@@ -158,7 +158,7 @@ func (r *run) giveUp(dead bool, what, guess string) {
 	switch {
 	case r.Pod == "":
 		r.end(failed(r.Run, stack.ReasonInit, message))
-	case r.Op.Writes():
+	case r.Op == runner.OpApply:
 		r.end(lost(r.handle, dead, message))
 	default:
 		r.end(failed(r.Run, stack.ReasonPlan, message))

@@ -93,7 +93,7 @@ func TestAReportIsTakenWholeOrNotAtAll(t *testing.T) {
 		t.Error("a parcel can be read on the way")
 	}
 
-	refused := [][]byte{seal(newApply(t).Key, runner.StateFile), seal(r.Key, recordFile), seal(r.Key, "../log")}
+	refused := [][]byte{seal(newApply(t).Key, runner.StateFile), seal(r.Key, RecordFile), seal(r.Key, "../log")}
 	// age seals 64 KiB at a time, so a cut between two chunks is the one that could pass for an end.
 	const chunk = 64<<10 + 16
 	for size := bytes.Index(whole, []byte("\n--- ")) + len("\n--- ") + 44 + 16; size < len(whole); size += chunk / 2 {
