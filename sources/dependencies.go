@@ -42,8 +42,8 @@ func (r *Revision) upstream(source string, dependency stack.Dependency, ownLabel
 		labels = append(labels, spec.Label)
 	}
 	switch {
-	case unit.err != nil: // A broken manifest fails its own stacks only; their dependents wait.
-		return manifest.ID(source, dependency.Dir), nil
+	case unit.err != nil:
+		return manifest.ID(source, dependency.Dir), nil //nolint:nilerr // A broken manifest fails its own stacks only; their dependents wait.
 	case labels[0] == "":
 		return "", fmt.Errorf("%s has no stack blocks; remove stack = %q", dependency.Dir, dependency.Label)
 	}

@@ -15,9 +15,9 @@ import (
 // directory is the origin of a source that is a plain directory.
 type directory struct {
 	path string
-	// real is where path led when last was made.
-	real string
-	last *gitrepo.Commit
+	// resolved is where path led when last was made.
+	resolved string
+	last     *gitrepo.Commit
 	// scanned may be newer than last's tree: files can be touched and not changed.
 	scanned *tree.Dir
 }
@@ -31,16 +31,16 @@ func openDirectory(dir, cacheDir string) (*directory, error) {
 }
 
 func (d *directory) head(context.Context, bool) (*gitrepo.Commit, error) {
-	real, err := filepath.EvalSymlinks(d.path)
+	resolved, err := filepath.EvalSymlinks(d.path)
 	if err != nil {
 		return nil, err
 	}
-	root, err := tree.Scan(real, d.scanned)
+	root, err := tree.Scan(resolved, d.scanned)
 	if err != nil {
 		return nil, err
 	}
-	if d.scanned = root; real != d.real || d.last.Tree.Hash != root.Hash {
-		d.real, d.last = real, &gitrepo.Commit{Hash: root.Hash.String(), Tree: root}
+	if d.scanned = root; resolved != d.resolved || d.last.Tree.Hash != root.Hash {
+		d.resolved, d.last = resolved, &gitrepo.Commit{Hash: root.Hash.String(), Tree: root}
 	}
 	return d.last, nil
 }

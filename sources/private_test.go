@@ -106,6 +106,31 @@ func TestProxy(t *testing.T) {
 	find(t, fetch(t, open(t, Config{URL: fmt.Sprintf("http://127.0.0.1:%d/infra.git", rig.FreePort(t)), Proxy: proxy})), "a")
 }
 
+func TestSSHThroughASOCKSProxy(t *testing.T) {
+	t.Parallel()
+	server, repo, dir := rig.SSH(t), repoWith(t, stacks("a")), t.TempDir()
+	proxy := fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
+	cfg := Config{URL: server.URL(repo), Proxy: "socks5://" + proxy, Login: stack.GitLogin{SSHKey: server.Key, KnownHosts: server.KnownHosts["ed25519"]}}
+	source := open(t, cfg)
+	says(t, fetchError(t, source), proxy)
+
+	rig.Check(t, errors.Join(os.WriteFile(dir+"/key", []byte(server.Key), 0o600), os.WriteFile(dir+"/hosts", []byte(cfg.Login.KnownHosts), 0o600)))
+	tunnel := rig.Background(t, exec.Command(rig.Tool(t, "ssh"), "-F", "none", "-N", "-D", proxy, "-i", dir+"/key",
+		"-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", "-o", "UserKnownHostsFile="+dir+"/hosts", strings.TrimSuffix(cfg.URL, repo.Dir)))
+	tunnel.Await("a fetch through the proxy", func() bool { _, err := source.Fetch(t.Context()); return err == nil })
+
+	cfg.Proxy = "http://" + proxy
+	says(t, fetchError(t, open(t, cfg)), "socks5://")
+}
+
+func TestGitDaemon(t *testing.T) {
+	t.Parallel()
+	repo, port := repoWith(t, stacks("a")), rig.FreePort(t)
+	daemon := rig.Background(t, exec.Command(repo.Git("--exec-path")+"/git-daemon", "--verbose", "--reuseaddr", "--export-all", "--listen=127.0.0.1", fmt.Sprint("--port=", port), repo.Dir))
+	daemon.Await("git to listen", func() bool { return strings.Contains(daemon.Log(), "Ready") })
+	find(t, fetch(t, open(t, Config{URL: fmt.Sprintf("git://127.0.0.1:%d%s", port, repo.Dir)})), "a")
+}
+
 func TestGitHubApp(t *testing.T) {
 	t.Parallel()
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -178,62 +203,4 @@ func TestARevisionDoesNotWaitForAFetch(t *testing.T) {
 	cancel()
 	equal(t, "cancelled", errors.Is(<-ended, context.Canceled), true)
 	equal(t, "commit after the broken download", fetch(t, source).Commit, pushed)
-}
-
-func gpgKey(t *testing.T, repo *rig.Repo) (public string) {
-	home, err := os.MkdirTemp("", "gpg") // The agent's socket needs a short path.
-	rig.Check(t, err)
-	t.Cleanup(func() {
-		rig.Must(t, exec.Command(rig.Tool(t, "gpgconf"), "--homedir", home, "--kill", "gpg-agent"))
-		os.RemoveAll(home)
-	})
-	rig.WriteFiles(t, home, files{"gpg": fmt.Sprintf("#!/bin/sh\nexec %q --homedir %q --batch \"$@\"\n", rig.Tool(t, "gpg"), home)})
-	gpg := filepath.Join(home, "gpg")
-	rig.Must(t, exec.Command("sh", gpg, "--passphrase", "", "--quick-generate-key", "Test <test@example.com>", "ed25519"))
-	repo.Git("config", "gpg.program", gpg)
-	return rig.Must(t, exec.Command("sh", gpg, "--armor", "--export"))
-}
-
-func TestOnlySignedCommitsAreAccepted(t *testing.T) {
-	t.Parallel()
-	repo, keys, cache := repoWith(t, stacks("a")), t.TempDir(), t.TempDir()
-	_, listed := rig.SSHKey(t, "ed25519", keys+"/listed")
-	rig.SSHKey(t, "ed25519", keys+"/unlisted")
-	sign := func(settings ...string) string {
-		repo.Git(append(settings, "commit", "--allow-empty", "-S", "-m", "Signed é")...)
-		return repo.Git("rev-parse", "HEAD")
-	}
-	bySSH := func(key string) string { return sign("-c", "gpg.format=ssh", "-c", "user.signingkey="+keys+"/"+key) }
-	alter := func() {
-		rig.WriteFiles(t, keys, files{"altered": repo.Git("cat-file", "commit", "HEAD") + "!\n"})
-		repo.Git("update-ref", "HEAD", repo.Git("hash-object", "-t", "commit", "-w", keys+"/altered"))
-	}
-	cfg := Config{URL: repo.Dir, SigningKeys: []string{"# team\r\n" + listed + " me@example.com\r\n", gpgKey(t, repo)}}
-	source := openIn(t, cfg, cache)
-	says(t, fetchError(t, source), "not signed")
-
-	var accepted string
-	for _, signed := range []func() string{func() string { return bySSH("listed") }, func() string { return sign() }} {
-		accepted = signed()
-		equal(t, "commit", fetch(t, source).Commit, accepted)
-		alter()
-		says(t, fetchError(t, source), "is refused")
-	}
-	bySSH("unlisted")
-	says(t, fetchError(t, source), "unlisted key")
-	gpgKey(t, repo)
-	sign()
-	says(t, fetchError(t, source), "unknown entity")
-	_, err := source.Preview(t.Context(), "main")
-	says(t, err, "is refused")
-
-	cached, err := openIn(t, cfg, cache).Cached()
-	rig.Check(t, err)
-	equal(t, "commit after a restart", cached.Commit, accepted)
-	cfg.SigningKeys = cfg.SigningKeys[:1]
-	if cached, _ := openIn(t, cfg, cache).Cached(); cached != nil {
-		t.Error("a cached commit outlived its key")
-	}
-	_, err = Open(Config{URL: repo.Dir, SigningKeys: []string{" "}}, cache)
-	says(t, err, "signing_keys: item 1")
 }

@@ -31,7 +31,7 @@ PidFile none
 StrictModes no
 PasswordAuthentication no
 KbdInteractiveAuthentication no
-AllowTcpForwarding no
+PermitOpen 127.0.0.1:*
 SetEnv HOME=%[2]s
 `
 

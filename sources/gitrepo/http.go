@@ -23,6 +23,8 @@ const TokenUser = "x-access-token"
 // else the environment's.
 func HTTPTransport(ca string, proxy *url.URL) (*http.Transport, error) {
 	made := http.DefaultTransport.(*http.Transport).Clone()
+	// Without pings, every poll would wait on a connection that a firewall has silently dropped.
+	made.HTTP2 = &http.HTTP2Config{SendPingTimeout: answerTimeout}
 	if proxy != nil {
 		made.Proxy = http.ProxyURL(proxy)
 	}

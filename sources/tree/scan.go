@@ -33,12 +33,12 @@ func (s scanner) root(root string, earlier *Dir) (dir *Dir, err error) {
 	// What vanishes during a scan may be the whole directory, so the scan starts again and
 	// never goes on without it.
 	for range 3 {
-		var real string
-		if real, err = filepath.EvalSymlinks(root); err != nil {
+		var resolved string
+		if resolved, err = filepath.EvalSymlinks(root); err != nil {
 			return nil, err
 		}
 		s.started = time.Now()
-		if dir, err = s.dir(real, earlier, 0); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrChanged) {
+		if dir, err = s.dir(resolved, earlier, 0); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrChanged) {
 			break
 		}
 	}

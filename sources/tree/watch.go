@@ -28,7 +28,7 @@ func Watch(ctx context.Context, root string, changed func()) error {
 	defer watcher.Close()
 	// Only the parent hears of a root that is replaced. Without it, polls still see that.
 	_ = watcher.Add(filepath.Dir(root))
-	real, err := watchAll(watcher, root)
+	resolved, err := watchAll(watcher, root)
 	var due <-chan time.Time
 	var deadline time.Time
 	for err == nil {
@@ -40,12 +40,12 @@ func Watch(ctx context.Context, root string, changed func()) error {
 			changed()
 			continue
 		case <-watcher.Errors: // Events were lost.
-			real, err = watchAll(watcher, root)
+			resolved, err = watchAll(watcher, root)
 		case event := <-watcher.Events:
 			switch {
 			case event.Name == root:
-				real, err = watchAll(watcher, root)
-			case !Within(event.Name, real) || Ignored(filepath.Base(event.Name)):
+				resolved, err = watchAll(watcher, root)
+			case !Within(event.Name, resolved) || Ignored(filepath.Base(event.Name)):
 				continue
 			case event.Has(fsnotify.Create):
 				err = watchUnder(watcher, event.Name)
@@ -59,11 +59,11 @@ func Watch(ctx context.Context, root string, changed func()) error {
 	return fmt.Errorf("watch %s: %w; changes are seen only by polling", root, err)
 }
 
-func watchAll(watcher *fsnotify.Watcher, root string) (real string, err error) {
-	if real, err = filepath.EvalSymlinks(root); err != nil {
-		real = root
+func watchAll(watcher *fsnotify.Watcher, root string) (resolved string, err error) {
+	if resolved, err = filepath.EvalSymlinks(root); err != nil {
+		resolved = root
 	}
-	return real, watchUnder(watcher, real)
+	return resolved, watchUnder(watcher, resolved)
 }
 
 // watchUnder adds every directory, for fsnotify is not recursive.

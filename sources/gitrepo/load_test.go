@@ -1,0 +1,53 @@
+package gitrepo
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"driftless/internal/rig"
+	"driftless/internal/stack"
+)
+
+// Git's tools do not make such trees, but its servers pass them on.
+func TestUnsoundTreesAreRefused(t *testing.T) {
+	repo := rig.NewRepo(t)
+	store := func(kind, content string) string {
+		command := exec.Command("git", "hash-object", "-w", "--literally", "--stdin", "-t", kind)
+		command.Dir, command.Stdin = repo.Dir, strings.NewReader(content)
+		return strings.TrimSpace(rig.Must(t, command))
+	}
+	entry := func(mode, name, hash string) string {
+		raw, err := hex.DecodeString(hash)
+		rig.Check(t, err)
+		return fmt.Sprintf("%s %s\x00%s", mode, name, raw)
+	}
+	blob := store("blob", "x")
+	folder := store("tree", entry("100644", "x", blob))
+	repeated := folder
+	for range 8 {
+		var entries strings.Builder
+		for i := range 10 {
+			entries.WriteString(entry("40000", fmt.Sprint(i), repeated))
+		}
+		repeated = store("tree", entries.String())
+	}
+	address, err := ParseAddress(repo.Dir)
+	rig.Check(t, err)
+	remote := &Remote{Address: address, Login: func(context.Context) (stack.GitLogin, error) { return stack.GitLogin{}, nil }}
+	for _, c := range []struct{ tree, want string }{
+		{store("tree", entry("40000", "..", folder)), "invalid or repeated name"},
+		{store("tree", entry("100644", "a/b", blob)), "invalid or repeated name"},
+		{store("tree", entry("120000", "a", blob)+entry("40000", "a", folder)), "invalid or repeated name"},
+		{repeated, "over 5000000 files"},
+	} {
+		commit := repo.Git("commit-tree", "-m", "Unsound", c.tree)
+		repo.Git("update-ref", "refs/heads/main", commit)
+		if _, err := NewCache(t.TempDir(), remote, nil).Fetch(t.Context(), "main"); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
