@@ -33,7 +33,8 @@ func (c *Cluster) Node() *Node {
 
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Node{cluster: c, binary: Binary(c.t), dir: c.t.TempDir(), env: Env(c.t), ctx: ctx}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+"/api/v1/pods?watch=true", nil)
+	// From no version at all, a watch needs a newer etcd than the pinned one.
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+"/api/v1/pods?watch=true&resourceVersion=0", nil)
 	Check(c.t, err)
 	request.Header = c.header("application/json")
 	response, err := c.client.Do(request)
@@ -41,8 +42,14 @@ func (c *Cluster) Node() *Node {
 	n.running.Go(func() {
 		defer response.Body.Close()
 		for events := json.NewDecoder(response.Body); ; {
-			var event struct{ Object podObject }
-			if events.Decode(&event) != nil {
+			var event struct {
+				Type   string
+				Object podObject
+			}
+			if err := events.Decode(&event); err != nil || event.Type == "ERROR" {
+				if ctx.Err() == nil {
+					c.t.Errorf("the node's watch of pods has ended: %v %s", err, event.Type)
+				}
 				return
 			}
 			n.see(event.Object)
