@@ -22,7 +22,7 @@ func newApproveCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&req.AsNew, "as-new", false, "start from an empty state, not that of the stack it seems to have moved from")
 	cmd.Flags().BoolVar(&req.NoWait, "no-wait", false, "return once the apply is queued")
 	return a.client(cmd, oneStack(), func(ctx context.Context, svc api.Service, args []string) (err error) {
-		req.Stack = stack.ID(args[0])
+		req.Stack, req.NoWait = stack.ID(args[0]), req.NoWait && outlivesUs(svc)
 		if req.Plan == "" {
 			if req.Plan, err = a.review(ctx, svc, req.Stack); err != nil {
 				return err

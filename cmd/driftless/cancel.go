@@ -8,5 +8,5 @@ import (
 
 func newCancelCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel STACK...", Short: "Interrupt a run, letting the engine save its state"}
-	return a.client(cmd, someStacks(), a.onStacks(api.Service.Cancel, "Nothing was running."))
+	return a.client(cmd, someStacks(), a.onStacks(api.Service.Cancel))
 }

@@ -80,6 +80,13 @@ func (a *app) stackNames(ctx context.Context, prefix string) (names []string) {
 	return names
 }
 
+// outlivesUs reports whether a daemon goes on with queued work after this command. If the command
+// serves itself nobody would, so it has to wait.
+func outlivesUs(svc api.Service) bool {
+	_, remote := svc.(*api.Client)
+	return remote
+}
+
 // group is a command that only holds others. Left alone, cobra would answer a misspelt one with
 // its help and exit code 0.
 func group(cmd *cobra.Command, commands ...*cobra.Command) *cobra.Command {
@@ -108,13 +115,13 @@ func (a *app) onStack(method func(api.Service, context.Context, stack.ID) (api.S
 	}
 }
 
-// onStacks is onStack for a method that takes patterns; none is what to say if it touched no stack.
-func (a *app) onStacks(method func(api.Service, context.Context, []string) ([]api.Stack, error), none string) action {
+// onStacks is onStack for a method that takes patterns.
+func (a *app) onStacks(method func(api.Service, context.Context, []string) ([]api.Stack, error)) action {
 	return func(ctx context.Context, svc api.Service, args []string) error {
 		stacks, err := method(svc, ctx, args)
 		if err != nil {
 			return err
 		}
-		return a.printStacks(stacks, none)
+		return a.printStacks(stacks)
 	}
 }

@@ -8,5 +8,5 @@ import (
 
 func newResumeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "resume STACK...", Short: "Reconcile paused stacks again"}
-	return a.client(cmd, someStacks(), a.onStacks(api.Service.Resume, "Nothing was paused."))
+	return a.client(cmd, someStacks(), a.onStacks(api.Service.Resume))
 }

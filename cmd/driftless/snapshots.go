@@ -133,9 +133,16 @@ func (a *app) verifySnapshots(ctx context.Context, svc api.Service, args []strin
 		err = a.printJSON(verification)
 	} else {
 		for _, damage := range verification.Damaged {
-			a.out.trouble(fmt.Sprintf("Snapshot %s of %s is damaged", damage.Snapshot, damage.Stack), damage.Copy+"\n"+damage.Error)
+			title := fmt.Sprintf("Snapshot %s of %s is damaged", damage.Snapshot, damage.Stack)
+			if damage.Snapshot == "" {
+				title = "Some copies could not be listed"
+			}
+			a.out.trouble(title, damage.Copy+"\n"+damage.Error)
 		}
 		a.out.printf("%d checked, %d damaged.\n", verification.Checked, len(verification.Damaged))
+		if verification.Unchecked > 0 {
+			a.out.printf("%d not checked: reading them needs the identity in the backups block.\n", verification.Unchecked)
+		}
 	}
 	return failIf(err, len(verification.Damaged) > 0)
 }

@@ -128,13 +128,10 @@ func (a *app) printStack(st api.Stack) error {
 	return nil
 }
 
-// printStacks prints the stacks that a command acted on, or says none.
-func (a *app) printStacks(stacks []api.Stack, none string) error {
+// printStacks prints the stacks that a command acted on.
+func (a *app) printStacks(stacks []api.Stack) error {
 	if a.json {
 		return a.printJSON(map[string][]api.Stack{"stacks": stacks})
-	}
-	if len(stacks) == 0 {
-		a.err.printf("%s\n", none)
 	}
 	for _, st := range stacks {
 		a.out.standing(st)

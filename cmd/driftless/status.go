@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,9 @@ func newStatusCommand(a *app) *cobra.Command {
 			return err
 		case a.json:
 			return a.printJSON(status)
+		case len(args) > 0 && len(status.Stacks) == 0:
+			a.out.health(status)
+			return api.Errorf(api.CodeNotFound, "no stack matches %q; `driftless status` lists them", strings.Join(args, " "))
 		case len(args) == 1 && len(status.Stacks) == 1 && string(status.Stacks[0].ID) == args[0]:
 			a.out.details(status.Stacks[0])
 			a.out.health(status)

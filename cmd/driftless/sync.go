@@ -19,6 +19,7 @@ func newSyncCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&noWait, "no-wait", false, "return once the work is queued")
 	return a.client(cmd, anyStacks(), func(ctx context.Context, svc api.Service, args []string) error {
+		noWait = noWait && outlivesUs(svc)
 		stop := a.showProgress(ctx, svc, args...)
 		status, err := svc.Sync(ctx, api.SyncRequest{Stacks: args, NoWait: noWait})
 		stop()

@@ -21,7 +21,7 @@ func newUpgradeCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := a.printStacks(stacks, "No stack was upgraded."); err != nil {
+		if err := a.printStacks(stacks); err != nil {
 			return err
 		}
 		return settled(stacks)

@@ -13,7 +13,7 @@ func Ago(at, now time.Time) string {
 	case at.IsZero():
 		return "never"
 	case past.Abs() < time.Second:
-		return "now"
+		return "just now"
 	case past < 0:
 		return "in " + rough(-past)
 	default:

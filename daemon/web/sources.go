@@ -22,5 +22,5 @@ func (s *site) sources(r *http.Request) (view, error) {
 	for _, st := range status.Stacks {
 		page.Counts[st.ID.Source()]++
 	}
-	return view{Name: "sources", Title: "Sources and backups", Data: page}, err
+	return view{Name: "sources", Title: "Health", Data: page}, err
 }

@@ -10,6 +10,7 @@ import (
 	"driftless/daemon/api"
 	"driftless/daemon/config"
 	"driftless/internal/stack"
+	"driftless/planner/gate"
 )
 
 // seenHeader names the plan that an open page has offered for approval.
@@ -47,13 +48,13 @@ func (s *site) stack(r *http.Request) (view, error) {
 	user := access.From(ctx)
 	page := &stackPage{Stack: st, CanSteer: user.Can(config.Approver, id), CanReveal: user.Can(config.Admin, id)}
 	page.ShowSensitive = page.CanReveal && query.Has("sensitive")
-	page.loadPlan(ctx, s.svc, stack.PlanID(r.Header.Get(seenHeader)))
 
 	page.Runs, err = s.svc.Runs(ctx, api.RunsQuery{Stacks: []string{id.Pattern()}, Limit: 25})
 	page.note("The history", err)
 	if len(page.Runs) > 0 {
 		page.Log = cmp.Or(stack.RunID(query.Get("run")), page.Runs[0].ID)
 	}
+	page.loadPlan(ctx, s.svc, stack.PlanID(r.Header.Get(seenHeader)))
 
 	page.Outputs, err = s.svc.Outputs(ctx, id, page.ShowSensitive)
 	page.note("The outputs", err)
@@ -76,7 +77,8 @@ func (p *stackPage) loadPlan(ctx context.Context, svc api.Viewer, seen stack.Pla
 		return
 	}
 	p.Plan = newPlanView(plan, st.Plan != nil && st.Plan.ID == plan.ID)
-	p.Decidable = p.Plan.Current && st.Activity != stack.Applying && (st.Status == stack.NeedsApproval || st.Reason == stack.ReasonWindow)
+	approved := len(p.Runs) > 0 && p.Runs[0].Result == stack.ResultRunning && p.Runs[0].Trigger == stack.TriggerApprove
+	p.Decidable = p.Plan.Current && !approved && st.Activity != stack.Applying && gate.Approvable(st.Condition)
 	if p.Decidable && seen != "" && seen != plan.ID {
 		p.Decidable, p.Superseded = false, seen
 	}

@@ -130,7 +130,7 @@ func (w *World) edit(file, old, replacement, message string) (string, error) {
 }
 
 func (w *World) commit(message string) (string, error) {
-	if err := w.tree.AddGlob("*"); err != nil {
+	if err := w.tree.AddWithOptions(&git.AddOptions{All: true}); err != nil {
 		return "", err
 	}
 	author := &object.Signature{Name: "demo", Email: "demo@example.com", When: time.Now()}
