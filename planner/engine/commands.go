@@ -45,7 +45,6 @@ func (e *Engine) SelectWorkspace(ctx context.Context, name string, create bool) 
 // PlanOptions says what to plan, and where to save it.
 type PlanOptions struct {
 	File        string
-	VarFiles    []string
 	Parallelism int
 	Destroy     bool
 }
@@ -53,9 +52,6 @@ type PlanOptions struct {
 // Plan saves a plan, taking no lock, and reports whether it has changes.
 func (e *Engine) Plan(ctx context.Context, extra Extra, o PlanOptions) (changes bool, report Report, err error) {
 	options := []tfexec.PlanOption{tfexec.Out(o.File), tfexec.Lock(false), tfexec.Parallelism(o.Parallelism), tfexec.Destroy(o.Destroy)}
-	for _, file := range o.VarFiles {
-		options = append(options, tfexec.VarFile(file))
-	}
 	events := report.follow(e.log, nil)
 	err = e.run(ctx, asJSON("plan", extra), events, func() (err error) {
 		changes, err = e.tf.Plan(ctx, options...)

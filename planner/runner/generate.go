@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -54,14 +55,19 @@ func (s *session) generate(choice backend.Choice) (warnings []string, err error)
 // writeVariables writes files that the engine loads by itself, for OpenTofu may need variables in
 // commands that take no -var-file. The engine reads strings in a JSON one as they are.
 func (s *session) writeVariables(values map[string]json.RawMessage) error {
-	s.varFiles = nil
+	prefix, count := generated, 0
+	// A name that starts with an accent comes later still.
+	own, _ := fs.Glob(os.DirFS(s.dir), "*.auto.tfvars*") // The pattern is valid.
+	if len(own) > 0 && slices.Max(own) > prefix {
+		prefix = slices.Max(own) + generated
+	}
 	add := func(name string, content []byte) error {
 		stem, isJSON := strings.CutSuffix(name, ".json")
-		name = fmt.Sprintf("%s-%03d-%s.auto.tfvars", generated, len(s.varFiles), strings.TrimSuffix(stem, ".tfvars"))
+		name = fmt.Sprintf("%s-%03d-%s.auto.tfvars", prefix, count, strings.TrimSuffix(stem, ".tfvars"))
 		if isJSON {
 			name += ".json"
 		}
-		s.varFiles = append(s.varFiles, name)
+		count++
 		return s.loan.Write(filepath.Join(s.dir, name), content)
 	}
 	for _, name := range s.req.Spec.VarFiles {

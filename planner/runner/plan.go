@@ -81,7 +81,7 @@ func (s *session) planWith(ctx context.Context, extra engine.Extra) (engine.Repo
 	}
 	s.log.Printf("plan")
 	changes, report, planned := s.engine.Plan(ctx, extra, engine.PlanOptions{
-		File: file, VarFiles: s.varFiles, Parallelism: s.req.Spec.Parallelism, Destroy: s.req.Destroy,
+		File: file, Parallelism: s.req.Spec.Parallelism, Destroy: s.req.Destroy,
 	})
 	if planned != nil {
 		// A plan that prevent_destroy refuses is saved all the same, with the offending change.

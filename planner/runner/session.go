@@ -34,11 +34,10 @@ type session struct {
 	tree *worktree.Tree
 	loan *worktree.Loan
 	// dir is the root module's directory in the work tree.
-	dir      string
-	env      map[string]string
-	engine   *engine.Engine
-	setup    setupRecord
-	varFiles []string
+	dir    string
+	env    map[string]string
+	engine *engine.Engine
+	setup  setupRecord
 }
 
 func newSession(req Request, accel *accelerator.Accelerator) *session {
