@@ -3,7 +3,6 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"net/http"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -41,7 +40,7 @@ func BenchmarkScale(b *testing.B) {
 			size, err := strconv.Atoi(text)
 			rig.Check(b, err)
 			f := &fleet{b: b, repo: newMonorepo(b, size), figures: figures, size: size}
-			f.Daemon = rig.NewDaemon(b, f.config("10s", "24h"))
+			f.Daemon = rig.NewDaemon(b, f.config("10s"))
 			f.firstStart()
 			f.idle()
 			f.restart()
@@ -50,9 +49,9 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
-func (f *fleet) config(poll, drift string) string {
+func (f *fleet) config(poll string) string {
 	return rig.Infra{Repo: f.repo.Repo, Source: fmt.Sprintf(
-		"poll = %q\nwebhook_secret = %q\ndefaults {\n  drift { every = %q }\n}\n", poll, hookSecret, drift)}.HCL(f.b)
+		"poll = %q\nwebhook_secret = %q\ndefaults {\n  drift { every = \"24h\" }\n}\n", poll, hookSecret)}.HCL(f.b)
 }
 
 func (f *fleet) add(measure, result, goal string) {
@@ -148,43 +147,4 @@ func (f *fleet) restart() {
 	time.Sleep(watch)
 	inits, runs := int(f.Metric("driftless_inits_total")), f.runs()
 	f.add("Restart: inits and runs in the next "+watch.String(), fmt.Sprintf("%d and %d", inits, runs), target("no init, no stampede", inits == 0 && runs <= 1))
-}
-
-// pushUnderLoad makes every drift check due, and then pushes to one stack after another.
-func (f *fleet) pushUnderLoad() {
-	f.Reconfigure(f.config("1h", "1s"))
-	rig.Eventually(f.b, "the queue to fill", func() bool { return int(f.Metric("driftless_queue_depth")) > len(f.planned)/2 })
-	const runs, pushes = "driftless_runs_total", `trigger="push"`
-	before, times := f.Metric(runs, pushes), min(quick**repeat, len(f.planned))
-	var fromHook, fromFetch []cost
-	for i := range times {
-		sent, fetched, run := f.push(f.planned[len(f.planned)-1-i])
-		fromHook, fromFetch = append(fromHook, cost{wall: run.Started.Sub(sent)}), append(fromFetch, cost{wall: run.Started.Sub(fetched)})
-	}
-	queued := fmt.Sprintf("Push, %.0f checks queued: ", f.Metric("driftless_queue_depth"))
-	f.within(queued+"from the fetch to its run", typical(fromFetch).wall, 250*time.Millisecond)
-	f.add(queued+"from the webhook to its run", short(typical(fromHook).wall), "")
-	each := (f.Metric(runs, pushes) - before) / float64(times)
-	f.add(queued+"stacks planned", fmt.Sprint(each), target("1", each == 1))
-}
-
-func (f *fleet) push(id stack.ID) (sent, fetched time.Time, run stack.Run) {
-	f.repo.commit(f.b, map[string]string{strings.TrimPrefix(string(id), "infra/") + "/pushed.tf": "locals { pushed = true }\n"})
-	commit := f.repo.Git("rev-parse", "main")
-	sent = time.Now()
-	hook := http.Header{"X-Gitlab-Event": {"Push Hook"}, "X-Gitlab-Token": {hookSecret}}
-	if answer := rig.Request(f.b, http.MethodPost, f.URL+"/hooks/infra", hook, "{}"); answer.Code >= 300 {
-		f.b.Fatalf("the webhook got %d: %s", answer.Code, answer.Body)
-	}
-	time.Sleep(time.Second) // Asking meanwhile would take a core from what is measured.
-	rig.Eventually(f.b, "the push's run", func() bool {
-		runs := f.Runs(id)
-		i := slices.IndexFunc(runs, func(r stack.Run) bool { return r.Commit == commit && r.Trigger == stack.TriggerPush })
-		if i >= 0 {
-			run = runs[i]
-		}
-		return !run.Finished.IsZero()
-	})
-	status := rig.Decode[struct{ Sources []struct{ Fetched time.Time } }](f.b, f.Must("status", "--json", string(id)))
-	return sent, status.Sources[0].Fetched, run
 }
