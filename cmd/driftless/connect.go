@@ -70,7 +70,12 @@ func (a *app) serveSelf(ctx context.Context, use func(context.Context, api.Servi
 	if err := d.MustServe(); err != nil {
 		return err
 	}
-	return use(api.WithActor(ctx, api.UserName(os.Geteuid())), d)
+	err = use(api.WithActor(ctx, api.UserName(os.Geteuid())), d)
+	if _, silent := errors.AsType[exitError](err); err != nil && !silent && ctx.Err() != nil {
+		a.err.printf("Interrupted. Plans stop now; applies that have started may finish, for up to %s.\n", cfg.ShutdownGrace)
+		return exitError(exitFailure)
+	}
+	return err
 }
 
 // closeAfter closes the daemon. A failure to do so is not hidden behind a mere exit code.
