@@ -35,7 +35,10 @@ func newDemoCommand(a *app) *cobra.Command {
 }
 
 func (a *app) demo(ctx context.Context, dir string) (err error) {
-	world, err := sample.New(dir)
+	// The repository is served until the daemon has stopped asking for it.
+	serving, withdraw := context.WithCancel(context.WithoutCancel(ctx))
+	defer withdraw()
+	world, err := sample.New(serving, dir)
 	if err != nil {
 		return fmt.Errorf("lay out the sample: %w", err)
 	}

@@ -75,7 +75,7 @@ func TestTheDemoNeedsAnEngineAndNothingElse(t *testing.T) {
 			shown = rig.Must(t, demo)
 		} else {
 			session := startAtTerminal(t, demo)
-			rig.Eventually(t, "the demo's end", func() bool { return strings.Contains(session.screen(), "Ctrl-C ends") })
+			rig.Eventually(t, "the demo's end", func() bool { return regexp.MustCompile(`Ctrl-C ends|error:`).MatchString(session.screen()) })
 			shown = session.screen()
 			followSignInLink(t, regexp.MustCompile(`http://\S+`).FindString(shown))
 			if code := session.interrupt(); code != 0 {

@@ -4,11 +4,13 @@ package sample
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"embed"
 	"fmt"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,8 +44,9 @@ type World struct {
 	tree               *git.Worktree
 }
 
-// New lays the sample out in an empty directory, and makes its first commit.
-func New(dir string) (*World, error) {
+// New lays the sample out in an empty directory, makes its first commit, and serves the
+// repository on loopback until ctx ends.
+func New(ctx context.Context, dir string) (*World, error) {
 	cloud := filepath.Join(dir, "cloud")
 	w := &World{
 		Config:     filepath.Join(dir, "config.hcl"),
@@ -66,7 +69,13 @@ func New(dir string) (*World, error) {
 	if _, err := w.commit("Add a network, a database and a web server"); err != nil {
 		return nil, err
 	}
-	return w, w.configure(cloud)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { listener.Close() })
+	go http.Serve(listener, forge(filepath.Join(w.repository, git.GitDirName))) //nolint:errcheck // It ends when the listener is closed.
+	return w, w.configure(listener.Addr(), cloud)
 }
 
 const configuration = `data_dir       = "data"
@@ -74,7 +83,7 @@ listen         = %q
 metrics_listen = ""
 
 source "demo" {
-  url  = %s
+  url  = "http://%s/demo.git"
   poll = "1s"
   defaults {
     first_apply = "auto"
@@ -88,14 +97,14 @@ token "demo" {
 }
 `
 
-func (w *World) configure(cloud string) error {
+func (w *World) configure(forge net.Addr, cloud string) error {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	defer free.Close()
-	quoted := func(path string) []byte { return hclwrite.TokensForValue(cty.StringVal(path)).Bytes() }
-	return durable.WriteFile(w.Config, fmt.Appendf(nil, configuration, free.Addr(), quoted(w.repository), quoted(cloud), rand.Text()))
+	quoted := hclwrite.TokensForValue(cty.StringVal(cloud)).Bytes()
+	return durable.WriteFile(w.Config, fmt.Appendf(nil, configuration, free.Addr(), forge, quoted, rand.Text()))
 }
 
 // ScaleWeb commits a harmless change, and returns the commit.
