@@ -21,6 +21,9 @@ type Config struct {
 	ImagePullSecrets                  []string
 	// Engines says how a pod finds its engine. Its CacheDir is the pod's to choose.
 	Engines versions.Config
+
+	// life names this start of the daemon.
+	life string
 }
 
 // Toleration lets a Job run on tainted nodes.

@@ -22,6 +22,8 @@ type Jobs struct {
 	config   func() (*Config, error)
 	local    runner.Launcher
 	surveyor surveyor
+	life     string
+	swept    sync.Once
 
 	mu   sync.Mutex
 	runs map[string]*run
@@ -30,7 +32,7 @@ type Jobs struct {
 // NewJobs returns a launcher that reads its configuration at each request, and hands the request to
 // local while that is nil. Either way, it adopts the runs of both. Pods must reach its Handler.
 func NewJobs(connect func() (*Client, error), config func() (*Config, error), local runner.Launcher) *Jobs {
-	return &Jobs{connect: connect, config: config, local: local, runs: map[string]*run{}}
+	return &Jobs{connect: connect, config: config, local: local, life: rand.Text(), runs: map[string]*run{}}
 }
 
 // Run implements runner.Launcher.
@@ -41,7 +43,7 @@ func (j *Jobs) Run(ctx context.Context, req runner.Request) runner.Result {
 	}
 	var r *run
 	if err == nil {
-		r, err = j.start(cfg, req)
+		r, err = j.start(*cfg, req)
 	}
 	if err != nil {
 		return failed(req.Run, stack.ReasonInit, "start a Job: "+err.Error())
@@ -74,11 +76,14 @@ func Holds(h runner.Handle) bool {
 	return !errors.Is(err, fs.ErrNotExist) && (err != nil || rec.Run == h.Run)
 }
 
-func (j *Jobs) start(cfg *Config, req runner.Request) (*run, error) {
+func (j *Jobs) start(cfg Config, req runner.Request) (*run, error) {
 	client, err := j.connect()
 	if err != nil {
 		return nil, err
 	}
+	cfg.life = j.life
+	// Nobody waits for these, and Kubernetes removes in time any that this misses.
+	go j.swept.Do(func() { _ = client.deleteJobs(context.Background(), cfg.Namespace, cfg.orphans()) })
 	key, err := newRunKey()
 	if err != nil {
 		return nil, err
@@ -89,7 +94,7 @@ func (j *Jobs) start(cfg *Config, req runner.Request) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := newOrder(cfg, req)
+	o, err := newOrder(cfg.Engines, req)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"driftless/internal/digest"
 	"driftless/planner/runner"
 )
 
@@ -20,6 +21,9 @@ const (
 
 	stackLabel = "driftless/stack"
 	opLabel    = "driftless/operation"
+	// daemonLabel tells apart the daemons that share a namespace, and lifeLabel the starts of one.
+	daemonLabel = "driftless/daemon"
+	lifeLabel   = "driftless/start"
 
 	containerName = "runner"
 	// podDir is the same in every pod, as paths in a saved plan need.
@@ -27,6 +31,14 @@ const (
 	// podUser is the image's own.
 	podUser = 65532
 )
+
+// daemon names the daemon by its address, which no two can share.
+func (c *Config) daemon() string { return digest.Of(c.DaemonURL)[:12] }
+
+// orphans selects the runs that only read, and that an earlier start of this daemon left behind.
+func (c *Config) orphans() string {
+	return fmt.Sprintf("%s=%s,%s!=%s,%s notin (%s,%s)", daemonLabel, c.daemon(), lifeLabel, c.life, opLabel, runner.OpApply, runner.OpPush)
+}
 
 // metadata is that of a run's Job, pod and Secret.
 func (c *Config) metadata(name string, req runner.Request) metav1.ObjectMeta {
@@ -38,6 +50,7 @@ func (c *Config) metadata(name string, req runner.Request) metav1.ObjectMeta {
 	maps.Copy(meta.Labels, c.Labels)
 	maps.Copy(meta.Annotations, c.Annotations)
 	meta.Labels[managedByLabel], meta.Labels[stackLabel], meta.Labels[opLabel] = managedBy, req.Stack.Slug(), string(req.Op)
+	meta.Labels[daemonLabel], meta.Labels[lifeLabel] = c.daemon(), c.life
 	meta.Annotations[stackAnnotation] = string(req.Stack)
 	return meta
 }

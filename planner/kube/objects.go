@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 )
 
 // createJob makes the Secret first, so that the pod never waits for it, and then gives it to the
@@ -29,11 +30,20 @@ func (c *Client) createJob(ctx context.Context, namespace string, job *batchv1.J
 
 // deleteJob removes a Job, its pod and its Secret.
 func (c *Client) deleteJob(ctx context.Context, namespace, name string) error {
+	return c.remove(ctx, namespace, func(r *rest.Request) *rest.Request { return r.Name(name) })
+}
+
+// deleteJobs does the same for all that have the labels.
+func (c *Client) deleteJobs(ctx context.Context, namespace, selector string) error {
+	return c.remove(ctx, namespace, func(r *rest.Request) *rest.Request { return r.Param("labelSelector", selector) })
+}
+
+func (c *Client) remove(ctx context.Context, namespace string, which func(*rest.Request) *rest.Request) error {
 	// By default, a Job leaves its pods behind.
 	options := &metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 	return errors.Join(
-		unlessGone(c.batch.Delete().Namespace(namespace).Resource("jobs").Name(name).Body(options).Do(ctx).Error()),
-		unlessGone(c.core.Delete().Namespace(namespace).Resource("secrets").Name(name).Do(ctx).Error()),
+		unlessGone(which(c.batch.Delete().Namespace(namespace).Resource("jobs")).Body(options).Do(ctx).Error()),
+		unlessGone(which(c.core.Delete().Namespace(namespace).Resource("secrets")).Do(ctx).Error()),
 	)
 }
 

@@ -19,8 +19,8 @@ const cliConfigVariable = "TF_CLI_CONFIG_FILE"
 
 // newOrder takes out of a request what belongs to the daemon's machine. Above all, that is the
 // daemon's own environment, and so its identity: a pod inherits from itself.
-func newOrder(cfg *Config, req runner.Request) (*order, error) {
-	o := &order{Engines: cfg.Engines}
+func newOrder(engines versions.Config, req runner.Request) (*order, error) {
+	o := &order{Engines: engines}
 	if path := req.Env[cliConfigVariable]; path != "" && slices.Contains(req.Inherited, cliConfigVariable) {
 		content, err := os.ReadFile(path)
 		if err != nil {

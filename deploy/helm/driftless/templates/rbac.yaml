@@ -24,9 +24,9 @@ metadata:
   {{- end }}
 {{- end }}
 {{- include "driftless.grant" (dict "root" . "name" "runs" "namespace" (include "driftless.runnerNamespace" .) "rules" (list
-  "{ apiGroups: [batch], resources: [jobs], verbs: [create, list, delete] }"
+  "{ apiGroups: [batch], resources: [jobs], verbs: [create, list, delete, deletecollection] }"
   "{ apiGroups: [''], resources: [pods], verbs: [list] }"
-  "{ apiGroups: [''], resources: [secrets], verbs: [create, patch, delete] }")) }}
+  "{ apiGroups: [''], resources: [secrets], verbs: [create, patch, delete, deletecollection] }")) }}
 {{- end }}
 
 {{- if .Values.state.enabled }}
