@@ -79,7 +79,7 @@ func (t *Turn) conclude(ctx context.Context, result runner.Result) error {
 	t.Ledger.Memory, t.Ledger.Unread = apply.Passed, true
 	t.Run.Applied = progress.Done
 	if progress.Done {
-		t.Ledger.Memory.Lifted, t.Ledger.AppliedCommit = nil, t.Run.Commit
+		t.Ledger.Memory, t.Ledger.AppliedCommit = t.Ledger.Memory.Finished(result.Setup.Declared), t.Run.Commit
 		t.Ledger.Unverified = apply.Intent == gate.Reconcile
 		// Until the state has been read, what the apply made is known to be in it.
 		t.Ledger.Memory.Seen.Resources = max(t.Ledger.Memory.Seen.Resources, len(apply.Creates))

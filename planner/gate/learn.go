@@ -122,6 +122,14 @@ func (f Facts) Passed() Memory {
 	return m
 }
 
+// Finished is the memory once a whole plan has been applied: what was unprotected for it is
+// protected again, if the code still says so.
+func (m Memory) Finished(declared Declared) Memory {
+	lifted := m.Lifted
+	m.Lifted = nil
+	return m.Protect(slices.DeleteFunc(slices.Clone(lifted), func(block stack.Address) bool { return !declared[block] }))
+}
+
 func sortedSet(all []stack.Address) []stack.Address {
 	slices.Sort(all)
 	return slices.Compact(all)

@@ -1,0 +1,23 @@
+package redact
+
+import "testing"
+
+func TestText(t *testing.T) {
+	var r Redactor
+	r.Add("hunter", "hunter2 \"x\"&y", "on", "-----BEGIN-----\r\nc2VjcmV0IGxpbmU\r\n")
+	r.AddJSON([]byte(`{"keyname": ["nested", 123456, true]}`))
+	for text, want := range map[string]string{
+		`a hunter2 "x"&y b`:                        "a *** b",
+		`"hunter2 \"x\"\u0026y"`:                   `"***"`,
+		"?p=hunter2+%22x%22%26y":                   "?p=***",
+		"Basic aHVudGVy":                           "Basic ***",
+		"line c2VjcmV0IGxpbmU":                     "line ***",
+		"keyname nested 123456 true on":            "keyname *** *** true on",
+		"https://token@example.com/a@b":            "https://***@example.com/a@b",
+		"postgres://me:p@ss@db ssh://git@host/a.b": "postgres://me:***@db ssh://git@host/a.b",
+	} {
+		if got := r.Text(text); got != want {
+			t.Errorf("%s became %s, want %s", text, got, want)
+		}
+	}
+}
