@@ -64,7 +64,9 @@ func (l *loader) credentialSet(b *hclfile.Body, key, name string) stack.Credenti
 func (c *Config) Secrets() []string {
 	all := []string{c.Backups.Identity}
 	for _, s := range c.Sources {
-		all = append(all, s.Login.Token, s.Login.SSHKey, s.WebhookSecret)
+		where, _ := parseRemote(s.URL)
+		password, _ := where.User.Password()
+		all = append(all, password, s.Login.Token, s.Login.SSHKey, s.WebhookSecret)
 		if s.GitHubApp != nil {
 			all = append(all, s.GitHubApp.PrivateKey)
 		}

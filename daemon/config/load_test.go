@@ -143,7 +143,6 @@ func faults() map[string]string {
 		source(`defaults { name = "a" }`):                       `3: name cannot be a default`,
 		source(`forge "gitea" { token = "HUSH" }`):              `3: the source's url does not tell where the forge is`,
 		source(`forge "cvs" { token = "HUSH" }`):                `3: the label of this block must be "github"`,
-		`source "a" { url = "https://me:HUSH@example.com/a" }`:  `1: url holds a password`,
 		`credentials "a" { env = { TF_CLI_ARGS = "HUSH" } }`:    `1: env: TF_CLI_ARGS cannot be set`,
 		`credentials "a" { inherit_env = ["A=HUSH"] }`:          `1: inherit_env takes names`,
 		"credentials aws {}\nbackups { credentials = \"awz\" }": `2: credentials names a credential set that is not defined; the nearest is "aws"`,

@@ -43,12 +43,8 @@ func (l *loader) readSource(b *hclfile.Body) {
 func (l *loader) readLocation(b *hclfile.Body, s *Source) {
 	b.Text("ref", &s.Ref)
 	if b.Text("url", &s.URL) {
-		where, remote := parseRemote(s.URL)
-		if !remote && !strings.Contains(s.URL, "://") {
+		if _, remote := parseRemote(s.URL); !remote && !strings.Contains(s.URL, "://") {
 			s.URL = l.absolute(s.URL)
-		}
-		if _, has := where.User.Password(); has {
-			b.Fail("url", "url holds a password; give it as token, with username")
 		}
 	}
 	l.path(b, "dir", &s.Dir)

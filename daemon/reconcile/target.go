@@ -55,12 +55,14 @@ func (target Target) Wanted(cfg *config.Config, presence store.Presence) string 
 	if err == nil {
 		creds, variables, err = resolve(cfg, recipe)
 	}
+	spec := target.Stack.Spec
+	spec.Drift.Every, spec.Drift.Schedule = 0, "" // When a stack is checked changes no outcome.
 	return digest.Of(struct {
 		Inputs, Fault  string
 		Spec           stack.Spec
 		DefaultBackend *stack.Backend
 		Policies       []stack.Policy
-	}{planner.Inputs(recipe, creds, variables), fmt.Sprint(err), target.Stack.Spec, recipe.DefaultBackend.WithoutSecrets(), cfg.Policies})
+	}{planner.Inputs(recipe, creds, variables), fmt.Sprint(err), spec, recipe.DefaultBackend.WithoutSecrets(), cfg.Policies})
 }
 
 // resolve looks up a recipe's credentials as they are now, and evaluates its variables.

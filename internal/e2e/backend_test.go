@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,10 +51,12 @@ resource "aws_ssm_parameter" "p" {
 			t.Fatalf("the parameter is %q after %+v", value, d.Runs(app)[0])
 		}
 
+		// Since version 6 the provider looks for a resource in the region that its state names,
+		// whatever its own. Earlier versions named none, and so look in the wrong one.
+		state, _ := aws.Object("state", "app.tfstate")
+		aws.PutObject("state", "app.tfstate", regexp.MustCompile(`"region": ?"[^"]+"`).ReplaceAllString(state, `"region": null`))
 		repo.Push(files{"app/provider.tf": `provider "aws" { region = "eu-west-3" }`})
-		d.Sync()
-		mentions(t, d.Stack(app).Message, "aws_ssm_parameter.p", "region")
-		d.Expect(app, stack.NeedsApproval, stack.ReasonVanished)
+		syncTo(t, d, app, stack.NeedsApproval, stack.ReasonVanished, "aws_ssm_parameter.p", "region")
 	})
 }
 

@@ -23,9 +23,8 @@ import (
 // one that cannot be read costs an init.
 type setupRecord struct {
 	Format int `json:"format"`
-	// Key digests all that init depends on, and Inputs all else that it might.
-	Key    string `json:"key"`
-	Inputs string `json:"inputs"`
+	// Key digests all that init depends on.
+	Key string `json:"key"`
 	// LockFile is the lock file as init left it.
 	LockFile string           `json:"lock_file"`
 	Backend  backend.Resolved `json:"backend"`
@@ -62,7 +61,7 @@ func (s *session) initialise(ctx context.Context, force bool) error {
 	key := s.initKey(choice)
 	if force || s.req.Upgrade || key != s.setup.Key || !providers.Intact(s.req.DataDir()) || !exists(s.backendRecord()) {
 		reread, err = true, s.runInit(ctx, choice)
-		s.setup.Key, s.setup.Inputs = key, s.inputsDigest()
+		s.setup.Key = key
 	} else {
 		err = s.writeLockFile(s.setup.LockFile)
 	}

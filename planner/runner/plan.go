@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"driftless/internal/stack"
 	"driftless/internal/state"
@@ -22,9 +23,8 @@ func (s *session) plan(ctx context.Context) error {
 	if !s.planAccelerated(ctx) {
 		_, err = s.planWith(ctx, nil)
 	}
-	if err != nil && s.result.Plan == nil && ctx.Err() == nil && s.setup.Inputs != s.inputsDigest() {
-		// OpenTofu's backends and module sources can depend on any variable or local.
-		s.log.Printf("the inputs have changed since the last init, so initialising and planning again")
+	if err != nil && s.result.Plan == nil && ctx.Err() == nil && len(s.result.Inits) == 0 && s.initSuspect(err) {
+		s.log.Printf("what init left may be at fault, so initialising and planning again")
 		if err = s.initialise(ctx, true); err == nil {
 			_, err = s.planWith(ctx, nil)
 		}
@@ -39,6 +39,12 @@ func (s *session) plan(ctx context.Context) error {
 		return err
 	}
 	return s.hooks(ctx, stack.AfterApply)
+}
+
+// initSuspect reports whether another init may cure a plan's failure: a stored provider is damaged,
+// or the engine asks for one, as it does when a type in the state needs a provider that the code does not.
+func (s *session) initSuspect(err error) bool {
+	return s.result.Fallback == "checksum" || strings.Contains(err.Error(), string(s.req.Engine.Engine)+" init")
 }
 
 // planAccelerated reports whether it made a plan that can stand for the stock engine's.
