@@ -58,16 +58,16 @@ func (p *progress) note(event api.Event) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	was := p.busy[st.ID]
-	p.busy[st.ID] = st.Activity
-	step := text(st.Activity).in(cyan)
-	switch {
-	case event.Kind == api.EventDropped:
-		delete(p.busy, st.ID)
-		step = text("dropped")
-	case st.Activity == was || st.Activity == stack.Queued:
+	was, now := p.busy[st.ID], st.Activity
+	if event.Kind == api.EventDropped {
+		now = "dropped"
+	}
+	p.busy[st.ID] = now
+	if now == was || now == stack.Queued {
 		return
-	case st.Activity == stack.Idle:
+	}
+	step := text(now).in(cyan)
+	if now == stack.Idle {
 		step = conditionCell(st.Condition)
 	}
 	p.erase()

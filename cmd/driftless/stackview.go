@@ -45,10 +45,13 @@ func (s *screen) overview(status api.Status) {
 		}
 		rows = append(rows, []cell{text(st.ID), conditionCell(st.Condition), planCell(st.Plan), text(phrase.Commit(st.Commit)), checked})
 	}
-	if len(status.Stacks) == 0 {
-		s.printf("No stacks. A stack is a directory with a driftless.hcl; `driftless init` writes them.\n")
-	} else {
+	switch {
+	case len(status.Stacks) > 0:
 		s.table(rows)
+	case len(status.Sources) > 0:
+		s.printf("No stacks. A stack is a directory with a driftless.hcl; `driftless init` writes them.\n")
+	default:
+		s.printf("No sources. Give --config a file that has one, or run `driftless serve REPO`.\n")
 	}
 	for _, st := range status.Stacks {
 		if (st.Message != "" && st.Status != stack.InSync) || len(st.Warnings) > 0 {
@@ -76,8 +79,7 @@ func (s *screen) health(status api.Status) {
 
 // standing prints a stack's status, with its message and warnings.
 func (s *screen) standing(st api.Stack) {
-	condition := conditionCell(st.Condition)
-	s.printf("%s  %s\n", s.paint(bold, clean(st.ID)), s.paint(condition.colour, condition.text))
+	s.table([][]cell{{text(st.ID).in(bold), conditionCell(st.Condition), text(st.Activity).in(cyan)}})
 	s.indented(st.Message)
 	for _, warning := range st.Warnings {
 		s.indented("warning: " + warning)
@@ -96,7 +98,6 @@ func (s *screen) details(st api.Stack) {
 		next = phrase.Ago(st.NextCheck, now)
 	}
 	s.facts([][2]string{
-		{"Activity", string(st.Activity)},
 		{"Plan", plan},
 		{"Directory", st.Dir},
 		{"Commit", phrase.Commit(st.Commit)},

@@ -18,7 +18,7 @@ func TestPhrases(t *testing.T) {
 		{Took(stack.Run{Started: now}), ""},
 		{Took(stack.Run{Started: now, Finished: now.Add(72400 * time.Millisecond)}), "1m12s"},
 		{Counts(stack.PlanSummary{}), "no changes"},
-		{Counts(stack.PlanSummary{Destroy: 2, Forget: 1, Outputs: 1}), "2 to destroy, 1 to forget, 1 output to set"},
+		{Counts(stack.PlanSummary{Destroy: 2, Forget: 1, Outputs: 1}), "2 to destroy, 1 to forget, 1 output to change"},
 		{Verb(stack.Change{Action: stack.Delete, Deposed: true}), "destroy, deposed"},
 		{Verb(stack.Change{Action: stack.Update, Imported: true}), "update, import"},
 		{Verb(stack.Change{Action: stack.NoOp, MovedFrom: "a.b"}), "moved from a.b"},

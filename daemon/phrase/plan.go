@@ -86,7 +86,7 @@ func Counts(sum stack.PlanSummary) string {
 	say(sum.Import, "import")
 	say(sum.Forget, "forget")
 	if sum.Outputs > 0 {
-		parts = append(parts, Count(sum.Outputs, "output")+" to set")
+		parts = append(parts, Count(sum.Outputs, "output")+" to change")
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no changes")
 }
