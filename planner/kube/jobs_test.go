@@ -70,6 +70,8 @@ func TestJobs(t *testing.T) {
 	aKeyOpensItsOwnRunOnce(t, s)
 	anApplyHasItsPlansFilesAndOnlyItsOwnCredentials(t, s)
 	cancelInterruptsAnApplyAndSavesItsState(t, s)
+	anEvictedApplySavesItsStateAndIsPlannedAgain(t, s)
+	aWaitingPlanIsAppliedWithItsProvidersAndArchive(t, s)
 	localStateIsRefusedWithTheWayOut(t, s)
 }
 
@@ -128,6 +130,36 @@ func cancelInterruptsAnApplyAndSavesItsState(t *testing.T, s *site) {
 	s.Must("cancel", "infra/slow")
 	if got := s.WaitFor("infra/slow", stack.Failed, stack.ReasonCancelled); got.Resources != 1 {
 		t.Errorf("the state holds %d resources", got.Resources)
+	}
+}
+
+func anEvictedApplySavesItsStateAndIsPlannedAgain(t *testing.T, s *site) {
+	slow := newLatch(t)
+	s.repo.Push(map[string]string{"evicted/driftless.hcl": "", "evicted/main.tf": slow.module()})
+	s.Must("sync", "--no-wait", "infra/evicted")
+	slow.await()
+	s.cluster.Kubectl("delete", "pod", s.node.Await(0, "infra/evicted", "apply").Metadata.Name, "--namespace", runsNamespace)
+	slow.open()
+	if got := s.WaitFor("infra/evicted", stack.InSync, ""); got.Resources != 1 || slow.applies() != 2 {
+		t.Errorf("the state holds %d resources, after %d applies", got.Resources, slow.applies())
+	}
+}
+
+func aWaitingPlanIsAppliedWithItsProvidersAndArchive(t *testing.T, s *site) {
+	s.repo.Push(map[string]string{"zip/driftless.hcl": `apply = "manual"`, "zip/code/main.py": "pass", "zip/main.tf": `
+data "archive_file" "code" {
+  type        = "zip"
+  source_dir  = "code"
+  output_path = "../build/code.zip"
+}
+resource "terraform_data" "upload" {
+  provisioner "local-exec" { command = "test -s ${data.archive_file.code.output_path}" }
+}`})
+	s.Sync("infra/zip")
+	s.Expect("infra/zip", stack.NeedsApproval, stack.ReasonManual)
+	s.Approve("infra/zip")
+	if snapshots := s.Snapshots("infra/zip"); len(snapshots) == 0 || snapshots[0].Resources != 1 {
+		t.Errorf("the snapshots are %+v", snapshots)
 	}
 }
 
