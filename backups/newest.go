@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"driftless/internal/stack"
@@ -37,9 +38,9 @@ func (s *Store) Newest(id stack.ID) (stack.Snapshot, bool, error) {
 	return stack.Snapshot{}, false, first
 }
 
-// Known returns a stack's newest snapshot of either copy. Of one that cannot be read, as without the
-// identity, only ID, Stack, Time, Cause, Serial and Resources are set. It fails if there is no local
-// snapshot and the bucket cannot be asked. All stacks share one listing of the bucket.
+// Known returns a stack's newest snapshot of either copy, passing over suspect ones. Of one that cannot
+// be read, as without the identity, only ID, Stack, Time, Cause, Serial and Resources are set. It fails
+// if there is no local snapshot and the bucket cannot be asked. All stacks share one listing of the bucket.
 func (s *Store) Known(ctx context.Context, id stack.ID) (stack.Snapshot, bool, error) {
 	cfg := s.settings.Load()
 	local := s.local.entries(id)
@@ -51,12 +52,14 @@ func (s *Store) Known(ctx context.Context, id stack.ID) (stack.Snapshot, bool, e
 		}
 	}
 	remote := s.remoteEntries(cfg, id)
-	all := union(local, remote)
+	all := slices.DeleteFunc(slices.Clone(union(local, remote)), func(e entry) bool { return e.cause == stack.CauseSuspect })
 	if len(all) == 0 {
 		return stack.Snapshot{}, false, nil
 	}
-	if snap, ok, _ := s.Newest(id); ok && snap.ID >= all[0].id { // Without it, the rest is tried.
-		return snap, true, nil
+	if e, ok := find(local, all[0].id); ok {
+		if snap, err := s.read(ctx, s.local, e, io.Discard); err == nil { // Without it, the rest is tried.
+			return snap, true, nil
+		}
 	}
 	if e, ok := find(remote, all[0].id); ok {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -13,13 +13,18 @@ func (k Keep) expired(entries []entry) []entry {
 	}
 	days, months := quota[int]{limit: k.Daily}, quota[int]{limit: k.Monthly}
 	lineages, unsaved := quota[string]{limit: len(entries)}, quota[bool]{limit: 1}
+	suspects := quota[string]{limit: len(entries)}
 	var expired []entry
 	for i, e := range entries {
 		year, month, day := e.time.UTC().Date()
 		// Every rule sees every snapshot, whether or not another rule keeps it.
 		daily := days.first(year*10000 + int(month)*100 + day)
 		monthly := months.first(year*100 + int(month))
-		lastWithResources := e.resources > 0 && lineages.first(e.lineage)
+		peers := &lineages
+		if e.cause == stack.CauseSuspect { // It must not stand in for the state that it fell short of.
+			peers = &suspects
+		}
+		lastWithResources := e.resources > 0 && peers.first(e.lineage)
 		lastUnsaved := e.cause == stack.CauseUnsaved && unsaved.first(true)
 		if i >= max(k.Last, 1) && !daily && !monthly && !lastWithResources && !lastUnsaved {
 			expired = append(expired, e)

@@ -69,10 +69,11 @@ func (s *Store) save(snap stack.Snapshot, file *os.File) (_ stack.Snapshot, stor
 }
 
 // describedAlike reports whether a snapshot says nothing new about its stack. That the backend now
-// holds a state that was unsaved is news, and so is the reverse.
+// holds a state that was unsaved is news, as is that a suspect one was accepted, and the reverse of each.
 func describedAlike(snap, newest stack.Snapshot) bool {
 	return snap.Location == newest.Location && snap.Sealed == newest.Sealed && slices.Equal(snap.Protected, newest.Protected) &&
-		(snap.Cause == stack.CauseUnsaved) == (newest.Cause == stack.CauseUnsaved)
+		(snap.Cause == stack.CauseUnsaved) == (newest.Cause == stack.CauseUnsaved) &&
+		(snap.Cause == stack.CauseSuspect) == (newest.Cause == stack.CauseSuspect)
 }
 
 // holds reports whether a local snapshot has the same state in other bytes. When in doubt, it does not.

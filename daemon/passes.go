@@ -21,7 +21,7 @@ import (
 func (d *Daemon) snapshotOnSchedule(ctx context.Context) {
 	last, err := d.store.Last(store.SnapshotPass)
 	since := last
-	if last.IsZero() {
+	if last.IsZero() || last.After(time.Now()) { // A clock that was set back must not put off every pass.
 		since = time.Now()
 		err = errors.Join(err, d.store.Did(store.SnapshotPass, since))
 	}
@@ -57,7 +57,10 @@ func (d *Daemon) snapshotPass(ctx context.Context) {
 	entries := slices.DeleteFunc(d.matching(nil), func(e *entry) bool { return e.activity() == stack.Applying })
 	d.mu.Unlock()
 	outcomes := d.snapshotAll(ctx, entries, stack.CauseSchedule)
-	if ctx.Err() != nil {
+	d.mu.Lock()
+	stopping := d.stopping
+	d.mu.Unlock()
+	if stopping || ctx.Err() != nil { // It counts as missed, and the next daemon makes it.
 		return
 	}
 	failed := slices.DeleteFunc(outcomes, func(o api.SnapshotOutcome) bool { return o.Error == "" })

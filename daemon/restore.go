@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -53,8 +54,9 @@ func (d *Daemon) restoreAll(ctx context.Context, req api.RestoreRequest) ([]api.
 	entries := slices.DeleteFunc(d.matching(nil), func(e *entry) bool { return histories[e.ID] == nil })
 	var group errgroup.Group
 	group.SetLimit(d.queue.workers)
+	unfetched := d.unfetched(histories)
 	d.mu.Unlock()
-	if len(entries) == 0 {
+	if len(entries)+len(unfetched) == 0 {
 		return nil, api.Errorf(api.CodeNotFound, "no stack that git asks for has a snapshot; `driftless status` and `driftless snapshots list` show each side")
 	}
 
@@ -72,7 +74,17 @@ func (d *Daemon) restoreAll(ctx context.Context, req api.RestoreRequest) ([]api.
 		})
 	}
 	_ = group.Wait() // Each outcome has its own error.
-	return slices.DeleteFunc(outcomes, func(o api.Restored) bool { return o.Stack == "" }), nil
+	return append(slices.DeleteFunc(outcomes, func(o api.Restored) bool { return o.Stack == "" }), unfetched...), nil
+}
+
+// unfetched fails the stacks that have snapshots and a source that has never answered: git may well ask for them.
+func (d *Daemon) unfetched(histories map[stack.ID][]api.Snapshot) (failed []api.Restored) {
+	for _, id := range slices.Sorted(maps.Keys(histories)) {
+		if src := d.sources[id.Source()]; src != nil && src.revision == nil && d.entries[id] == nil {
+			failed = append(failed, api.Restored{Stack: id, Error: "its source has not been fetched: " + d.masked(src.fault)})
+		}
+	}
+	return failed
 }
 
 func (d *Daemon) restoreOne(ctx context.Context, req api.RestoreRequest, history []api.Snapshot, file io.Reader) (outcome api.Restored, err error) {
@@ -103,14 +115,14 @@ func (d *Daemon) restoreOne(ctx context.Context, req api.RestoreRequest, history
 	return outcome, err
 }
 
-// chooseSnapshot passes over, unless it is named, a state that was kept only because a restore replaced it.
+// chooseSnapshot passes over, unless it is named, a state that looked lost.
 func chooseSnapshot(history []api.Snapshot, req api.RestoreRequest) (*api.Snapshot, error) {
 	if req.Snapshot != "" {
 		at, err := position(history, req.Snapshot)
 		return &history[at], err
 	}
 	for i, snap := range history {
-		if snap.Cause != stack.CauseBeforeRestore && (req.At.IsZero() || !snap.Time.After(req.At)) {
+		if snap.Cause != stack.CauseSuspect && (req.At.IsZero() || !snap.Time.After(req.At)) {
 			return &history[i], nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,11 +31,12 @@ func (d *Daemon) TakeSnapshots(ctx context.Context, patterns []string) ([]api.Sn
 func (d *Daemon) snapshotAll(ctx context.Context, entries []*entry, cause stack.SnapshotCause) []api.SnapshotOutcome {
 	outcomes := make([]api.SnapshotOutcome, len(entries))
 	var group errgroup.Group
+	var waiting sync.WaitGroup
 	group.SetLimit(snapshotsAtOnce)
 	for i, e := range entries {
 		outcome := &outcomes[i]
 		outcome.Stack = e.ID
-		group.Go(func() error {
+		take := func() {
 			outcome.Error = d.masked(d.withTurn(ctx, e.ID, "", func(ctx context.Context, t *reconcile.Turn) error {
 				snap, stored, err := t.Snapshot(ctx, cause)
 				if outcome.Stored = stored; snap.ID != "" {
@@ -42,10 +44,21 @@ func (d *Daemon) snapshotAll(ctx context.Context, entries []*entry, cause stack.
 				}
 				return err
 			}))
+		}
+		group.Go(func() error {
+			d.mu.Lock()
+			busy := e.turn != nil
+			d.mu.Unlock()
+			if busy { // A long run must not hold up the other stacks' snapshots.
+				waiting.Go(take)
+			} else {
+				take()
+			}
 			return nil
 		})
 	}
 	_ = group.Wait() // Each outcome has its own error.
+	waiting.Wait()
 	return outcomes
 }
 
@@ -166,8 +179,12 @@ func (d *Daemon) maskChanges(changes []stack.Change) []stack.Change {
 	for _, change := range changes {
 		for i, a := range change.Attributes {
 			before, after := mask(a.Before), mask(a.After)
-			if after != a.After && before != "" { // What a secret replaced was one too.
+			// What a secret replaced, or was replaced by, is one too.
+			switch {
+			case after != a.After && before != "":
 				before = after
+			case before != a.Before && after != "":
+				after = before
 			}
 			change.Attributes[i].Before, change.Attributes[i].After = before, after
 		}

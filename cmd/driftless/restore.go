@@ -39,7 +39,7 @@ func newRestoreCommand(a *app) *cobra.Command {
 	flags.StringVar((*string)(&r.req.Snapshot), "snapshot", "", "the snapshot's `ID`")
 	flags.StringVar(&r.at, "at", "", "the newest snapshot at this `time`: RFC 3339, \"2006-01-02 15:04\" in local time, or an age such as 2h")
 	flags.StringVar(&r.path, "file", "", "a state `file` from elsewhere")
-	flags.BoolVar(&r.req.All, "all", false, "every stack whose backend is behind its newest snapshot")
+	flags.BoolVar(&r.req.All, "all", false, "every stack whose state is lost or behind its newest snapshot; with --at, every stack")
 	flags.BoolVar(&r.req.DryRun, "dry-run", false, "only show what would change")
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask")
 	cmd.MarkFlagsMutuallyExclusive("snapshot", "at", "file")

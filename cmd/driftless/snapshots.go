@@ -34,8 +34,8 @@ func copies(snapshot api.Snapshot) string {
 	}
 }
 
-// exactTime is a time in a form that `restore --at` reads.
-func exactTime(at time.Time) string { return at.Local().Format(time.RFC3339) }
+// exactTime is a time in a form that `restore --at` reads. Cut to seconds, it would choose the snapshot before.
+func exactTime(at time.Time) string { return at.Local().Format("2006-01-02T15:04:05.000Z07:00") }
 
 func (a *app) listSnapshots(ctx context.Context, svc api.Service, args []string) error {
 	snapshots, err := svc.Snapshots(ctx, args)

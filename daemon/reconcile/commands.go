@@ -106,6 +106,9 @@ func (t *Turn) reach(ctx context.Context) (*goal, error) {
 
 // pullOwn reads the state that a goal leads to, unless it is another stack's.
 func (t *Turn) pullOwn(ctx context.Context, g *goal) (runner.Result, error) {
+	if err := t.askSnapshots(ctx); err != nil { // A person's command is the way past backups that do not answer.
+		t.logf("going on without the snapshots: %v", err)
+	}
 	result := t.launch(ctx, g.req, runner.OpPull)
 	if result.Setup != nil {
 		if owner := t.Fleet.Claim(t.ID, result.Setup.Location); owner != "" {
@@ -176,11 +179,11 @@ func (t *Turn) exec(ctx context.Context, use func(api.Command) error) error {
 	if err != nil {
 		return err
 	}
-	if t.Ledger.Memory.Loss(before.State.State) == "" {
+	lost := t.Ledger.Memory.Loss(before.State.State) != ""
+	if !lost {
 		t.see(before.Setup, *before.State)
 	}
-	t.Ledger.Sealed = before.Setup.Sealed
-	if err := t.keep(stack.CauseBeforeExec); err != nil {
+	if err := t.keepFound(stack.CauseBeforeExec, before); err != nil {
 		return err
 	}
 	t.Proposal = nil
@@ -196,7 +199,7 @@ func (t *Turn) exec(ctx context.Context, use func(api.Command) error) error {
 	t.see(after.Setup, *after.State)
 	t.Ledger.Good, t.Ledger.Recalled = &g.recipe, true
 	// What was taken out of the state still exists, and the next plan would create it again.
-	t.Ledger.Memory.Restored = t.Ledger.Memory.Restored || after.State.Resources < before.State.Resources
+	t.Ledger.Memory.Restored = t.Ledger.Memory.Restored || lost || after.State.Resources < before.State.Resources
 	t.replan()
 	return errors.Join(used, t.keep(stack.CauseAfterExec))
 }

@@ -38,7 +38,7 @@ func (t *Turn) findState(ctx context.Context, p *Proposal) error {
 	if t.Ledger.Awaits = f.SharedWith + f.MovedFrom; t.Ledger.Awaits != "" {
 		return nil
 	}
-	return t.recall(ctx, f.State)
+	return t.recall(ctx, *f)
 }
 
 // holder returns the departed stack whose state the plan was made from: at the same place, or

@@ -1,11 +1,13 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"driftless/daemon/api"
@@ -32,8 +34,13 @@ var ErrIntact = errors.New("the backend holds this state or a later one")
 func (t *Turn) Restore(ctx context.Context, r Restoration) (api.Restored, error) {
 	outcome := api.Restored{Stack: t.ID, Snapshot: r.From.ID}
 	err := t.restore(ctx, r, &outcome)
-	if r.DryRun || errors.Is(err, ErrIntact) {
-		return outcome, errors.Join(err, t.tidy())
+	intact := errors.Is(err, ErrIntact)
+	if r.DryRun || intact {
+		if err != nil && !intact {
+			err = api.Errorf(api.CodeConflict, "%s", t.Secrets.Text(err.Error()))
+		}
+		// It is no run, so nothing else would remove its log.
+		return outcome, errors.Join(err, t.tidy(), os.RemoveAll(t.logPath()))
 	}
 	what := "restore a state from a file"
 	if r.From.ID != "" {
@@ -43,44 +50,60 @@ func (t *Turn) Restore(ctx context.Context, r Restoration) (api.Restored, error)
 }
 
 func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored) error {
-	wanted, err := state.ReadFile(r.File)
-	switch {
-	case err != nil:
+	wanted, err := readWanted(r.File)
+	if err != nil {
 		return err
-	case wanted.Encrypted:
-		return state.ErrEncrypted
-	case !wanted.Exists():
-		return errors.New("the file holds no state")
 	}
 	g, err := t.reach(ctx)
 	if err != nil {
 		return err
 	}
 	present, err := t.pullOwn(ctx, g)
-	damaged := err != nil && t.damagedLocally(present)
+	damaged := err != nil && damagedLocally(present)
 	if damaged {
 		present.State, err = &state.Summary{}, os.RemoveAll(g.req.Path(runner.StateFile))
 	}
 	if err != nil {
 		return err
 	}
-	if r.IfLost && present.State.Lineage == wanted.Lineage && present.State.Serial >= wanted.Serial {
-		t.Ledger.Memory = t.Ledger.Memory.Protect(r.From.Protected)
-		return errors.Join(ErrIntact, t.save())
+	if now := present.State; r.IfLost && now.Lineage == wanted.Lineage && now.Serial >= wanted.Serial && t.Ledger.Memory.Loss(now.State) == "" {
+		return ErrIntact
 	}
 	if outcome.Changes, err = state.Diff(g.req.Path(runner.StateFile), r.File); err != nil || r.DryRun {
 		return err
 	}
-
-	t.Ledger.Sealed = present.Setup.Sealed
 	if damaged { // The engine writes over no file that it cannot read, and no snapshot can hold it.
 		err = os.Rename(present.Setup.LocalState, fmt.Sprintf("%s.damaged-%d", present.Setup.LocalState, time.Now().Unix()))
 	} else {
-		err = t.keep(stack.CauseBeforeRestore)
+		err = t.keepFound(stack.CauseBeforeRestore, present)
 	}
+	if err == nil {
+		err = t.replace(ctx, g, present, r, wanted)
+	}
+	outcome.Written = err == nil
+	return err
+}
+
+// readWanted's errors leave out the path, which is that of a copy in transit.
+func readWanted(path string) (stack.State, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return stack.State{}, err
 	}
+	defer file.Close()
+	wanted, err := state.Read(file)
+	switch {
+	case err != nil:
+	case wanted.Encrypted:
+		err = state.ErrEncrypted
+	case !wanted.Exists():
+		err = errors.New("the file holds no state")
+	}
+	return wanted.State, err
+}
+
+// replace pushes the restoration over the state that was just pulled.
+func (t *Turn) replace(ctx context.Context, g *goal, present runner.Result, r Restoration, wanted stack.State) error {
 	// One serial on from the backend's, the push is refused if anyone has written in between.
 	serial := max(wanted.Serial, present.State.Serial+1)
 	if err := durable.Write(g.req.Path(runner.PushFile), func(w io.Writer) error {
@@ -88,26 +111,32 @@ func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored
 	}); err != nil {
 		return err
 	}
-	t.Ledger.Memory = t.Ledger.Memory.Protect(r.From.Protected).Declare(present.Setup.Declared)
-	if r.From.Commit != "" {
-		t.Ledger.AppliedCommit = r.From.Commit
-	}
-	req := g.req
-	req.Force, req.HookEnv = present.State.Exists() && present.State.Lineage != wanted.Lineage, present.HookEnv
-	// Whatever comes of the push, no plan is applied unasked on what it leaves.
-	t.Ledger.Memory.Restored = true
+	l, before := &t.Ledger, t.Ledger
+	l.Memory = l.Memory.Protect(r.From.Protected).Declare(present.Setup.Declared)
+	l.AppliedCommit = cmp.Or(r.From.Commit, l.AppliedCommit)
+	// Whatever comes of the push, no plan is applied unasked on what it leaves, and no dependent
+	// takes its outputs until the stack is in sync again.
+	l.Memory.Restored, l.Settled = true, ""
 	if err := t.save(); err != nil {
 		return err
 	}
-	if err := t.writeState(ctx, g, req, stack.CauseAfterRestore); err != nil {
+	req := g.req
+	req.Force, req.HookEnv = present.State.Exists() && present.State.Lineage != wanted.Lineage, present.HookEnv
+	err := t.writeState(ctx, g, req, stack.CauseAfterRestore)
+	if h, isHalt := errors.AsType[*halt](err); isHalt && h.Reason == stack.ReasonLocked {
+		*l = before
+		holder, _, _ := strings.Cut(h.Message, "; ")
+		return fmt.Errorf("%s, so nothing was written; try again later or, if its holder is gone, after `driftless unlock %s`", holder, t.ID.ShellWord())
+	}
+	if err != nil {
+		l.Wanted = "" // A run is due, to find out what the backend holds.
 		return err
 	}
-	outcome.Written = true
 	return t.stateReplaced()
 }
 
 // damagedLocally reports whether a pull failed because the state is a local file that is no state.
-func (t *Turn) damagedLocally(pulled runner.Result) bool {
+func damagedLocally(pulled runner.Result) bool {
 	if pulled.Failure == nil || pulled.Setup == nil || pulled.Setup.LocalState == "" {
 		return false
 	}

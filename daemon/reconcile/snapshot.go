@@ -31,14 +31,32 @@ func (t *Turn) keep(cause stack.SnapshotCause) error {
 	return err
 }
 
-func (t *Turn) snapshot(cause stack.SnapshotCause, file string) (stack.Snapshot, bool, error) {
-	l := t.Ledger
-	meta := stack.Snapshot{
+// keepFound snapshots a state that a person is about to change, which need not be the one last seen.
+func (t *Turn) keepFound(cause stack.SnapshotCause, pulled runner.Result) error {
+	if t.Ledger.Memory.Loss(pulled.State.State) != "" {
+		cause = stack.CauseSuspect
+	}
+	meta := t.describe(cause)
+	meta.Location, meta.Sealed = pulled.Setup.Location, pulled.Setup.Sealed
+	_, _, err := t.store(meta, t.handle().Path(runner.StateFile))
+	return err
+}
+
+func (t *Turn) describe(cause stack.SnapshotCause) stack.Snapshot {
+	l := &t.Ledger
+	return stack.Snapshot{
 		Stack: t.ID, Cause: cause, Commit: l.AppliedCommit, Engine: l.Engine,
 		Location: l.Memory.Location, Protected: l.Memory.Protected, Sealed: l.Sealed,
 	}
+}
+
+func (t *Turn) snapshot(cause stack.SnapshotCause, file string) (stack.Snapshot, bool, error) {
+	return t.store(t.describe(cause), file)
+}
+
+func (t *Turn) store(meta stack.Snapshot, file string) (stack.Snapshot, bool, error) {
 	snap, stored, err := t.Backups.Save(meta, file)
-	t.Metrics.Snapshot(cause, stored, err)
+	t.Metrics.Snapshot(meta.Cause, stored, err)
 	if err != nil {
 		return snap, false, fmt.Errorf("snapshot the state: %w", err)
 	}
@@ -77,8 +95,9 @@ func (t *Turn) Snapshot(ctx context.Context, cause stack.SnapshotCause) (snap st
 // readState returns a file that holds the stack's state. A plain local one needs no engine.
 func (t *Turn) readState(ctx context.Context) (file string, now stack.State, err error) {
 	if t.Ledger.LocalState != "" && !t.Ledger.Sealed {
-		summary, err := state.ReadFile(t.Ledger.LocalState)
-		return t.Ledger.LocalState, summary.State, err
+		if summary, err := state.ReadFile(t.Ledger.LocalState); !summary.Encrypted {
+			return t.Ledger.LocalState, summary.State, err
+		}
 	}
 	g, err := t.lastGood(ctx, gate.Reconcile)
 	if err != nil {
@@ -88,29 +107,7 @@ func (t *Turn) readState(ctx context.Context) (file string, now stack.State, err
 	if result.Failure != nil {
 		return "", now, result.Failure
 	}
+	// A credential set can turn encryption on with no new plan.
+	t.Ledger.Sealed = result.Setup.Sealed
 	return g.req.Path(runner.StateFile), result.State.State, nil
-}
-
-// recall asks the snapshots about a stack of which the record knows no state. After the loss of a
-// data directory, they are all that keeps its resources from being created again.
-func (t *Turn) recall(ctx context.Context, found stack.State) error {
-	memory := &t.Ledger.Memory
-	if t.Ledger.Recalled || memory.Seen.Resources > 0 {
-		return nil
-	}
-	snap, known, err := t.Backups.Known(ctx, t.ID)
-	if err != nil && (found.Resources > 0 || t.Tracking.Fresh) {
-		t.logf("going on without asking the snapshots: %v", err)
-		return nil
-	}
-	if err != nil {
-		return halted(stack.Waiting, stack.ReasonBackups,
-			"the state is empty, and the backups cannot be asked whether snapshots of it exist: %v; "+
-				"driftless keeps trying, and if the stack is new `driftless accept-state %s` says so", err, t.ID.ShellWord()).retried()
-	}
-	if t.Ledger.Recalled = true; known {
-		*memory = memory.Protect(snap.Protected)
-		memory.Seen = snap.State()
-	}
-	return nil
 }

@@ -30,7 +30,8 @@ func (t *Turn) report(p *Proposal, v gate.Verdict) {
 
 func (t *Turn) hold(p *Proposal, v gate.Verdict) error {
 	t.Ledger.Held = t.Run.Plan
-	if gate.Approvable(v.Condition) {
+	// A saved plan holds the state in plain, so that of an encrypted one is made again at its approval.
+	if gate.Approvable(v.Condition) && !p.result.Setup.Sealed {
 		t.Proposal = p
 	}
 	return &halt{Condition: v.Condition, until: v.Until}

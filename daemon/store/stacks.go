@@ -20,6 +20,7 @@ func (s *Store) Records() ([]Record, error) {
 		if err := json.Unmarshal(record, &r); err != nil {
 			return r, err
 		}
+		r.Ledger = r.Ledger.withLocalState(s.absolute)
 		err = unseal(s, private, &r.Ledger.Private)
 		return r, err
 	})
@@ -58,6 +59,7 @@ func (s *Store) Commit(c Change) (expired []stack.RunID, err error) {
 }
 
 func (s *Store) putRecord(tx *sql.Tx, r Record) error {
+	r.Ledger = r.Ledger.withLocalState(s.relative)
 	record, err := json.Marshal(r)
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ func migrations() []string {
 
 // Store is the database of one data directory. It is safe for concurrent use.
 type Store struct {
+	dir  string
 	db   *sql.DB
 	seal cipher.AEAD
 }
@@ -49,7 +50,7 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db: db}
+	s := &Store{dir: dir, db: db}
 	if err = s.migrate(); err == nil {
 		err = s.loadKey(filepath.Join(dir, "driftless.key"))
 	}

@@ -45,6 +45,9 @@ const (
 	CauseAccepted      SnapshotCause = "accepted"
 	// CauseUnsaved marks a state that the engine could not write to its backend.
 	CauseUnsaved SnapshotCause = "unsaved"
+	// CauseSuspect marks a state that looked lost, and was kept only because a person was about to
+	// change it. It never counts as the stack's newest.
+	CauseSuspect SnapshotCause = "suspect"
 )
 
 // Snapshot describes a stored copy of a stack's state.

@@ -44,10 +44,13 @@ func identity(backendType string) []part {
 	return nil
 }
 
+// LocalLocation names the state in a file.
+func LocalLocation(file string) stack.Location { return stack.Location(Local + " " + file) }
+
 // Location names the state that the backend and workspace come to.
 func (r Resolved) Location(workspace string, env map[string]string) stack.Location {
 	if file := r.StateFile(workspace); file != "" {
-		return stack.Location(Local + " " + file)
+		return LocalLocation(file)
 	}
 	words := []string{r.Type}
 	parts := identity(r.Type)

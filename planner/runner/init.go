@@ -93,10 +93,11 @@ func (s *session) describe(warnings []string) {
 func (s *session) initKey(choice backend.Choice) string {
 	key := digest.Of(struct {
 		Code, Files, Module, Workspace string
+		StateDir                       string // It changes when the data directory moves, and init records paths.
 		Engine                         versions.Binary
 		Backend                        backend.Choice
 		PluginDirs                     []string
-	}{s.setup.InitDigest, s.setup.InitFiles, s.req.Spec.Module, s.req.Spec.Workspace, s.req.Engine, choice, s.req.PluginDirs})
+	}{s.setup.InitDigest, s.setup.InitFiles, s.req.Spec.Module, s.req.Spec.Workspace, s.req.StateDir, s.req.Engine, choice, s.req.PluginDirs})
 	if s.setup.Root.InitUsesVariables {
 		key += s.inputsDigest()
 	}
