@@ -32,7 +32,7 @@ func BenchmarkSnapshotPass(b *testing.B) {
 		f.planned = append(f.planned, stack.ID("infra/"+stackDir(i)))
 	}
 	f.repo.commit(b, seeds)
-	f.Daemon = rig.NewDaemon(b, f.config("1h", "0")).Start()
+	f.Daemon = rig.NewDaemon(b, f.config("1h")).Start()
 	f.Converge()
 	if stored := strings.Count(f.Must("snapshots", "take"), "stored"); stored != f.size {
 		b.Fatalf("%d of %d stacks have a state", stored, f.size)
@@ -41,11 +41,11 @@ func BenchmarkSnapshotPass(b *testing.B) {
 	pushes := min(quick**repeat, f.size/2)
 	f.add("Push, no pass: from the fetch to its run", short(f.pushDelay(f.planned[:pushes])), "")
 	f.Must("snapshots", "take")
-	f.Reconfigure(f.config("1h", "0") + `backups { schedule = "@every 10s" }`)
+	f.Reconfigure(f.config("1h") + `backups { schedule = "@every 10s" }`)
 	f.nextPass() // The first may be one that was due before the reload.
 	pass := repeated(*repeat, f.nextPass)
 	f.add("Scheduled pass, nothing changed", pass.String(), target("5 s", pass.wall < 5*time.Second))
-	f.Reconfigure(f.config("1h", "0") + `backups { schedule = "@every 1s" }`)
+	f.Reconfigure(f.config("1h") + `backups { schedule = "@every 1s" }`)
 	f.within("Push, a pass each second: from the fetch to its run", f.pushDelay(f.planned[pushes:2*pushes]), 250*time.Millisecond)
 	if failures := f.Metric("driftless_snapshots_total", `result="failure"`); failures > 0 {
 		b.Fatalf("%v snapshots failed", failures)

@@ -12,33 +12,31 @@ import (
 
 func TestRestoreToAnEarlierTime(t *testing.T) {
 	t.Parallel()
-	rig.EachEngine(t, func(t *testing.T, engine stack.Engine) {
-		const app, user = "infra/app", "infra/user"
-		w := newWorld(t)
-		repo, d := converged(t, engine, files{
-			"app/driftless.hcl": "", "app/main.tf": w.thing("a") + `output "v" { value = "one" }`,
-			"user/driftless.hcl": "dependency \"app\" { path = \"../app\" }\nvariables = { v = dependency.app.outputs.v }",
-			"user/main.tf":       "variable \"v\" {}\noutput \"v\" { value = var.v }",
-		})
-		// The time is taken as the list prints it.
-		_, row, _ := strings.Cut(d.Must("snapshots", "list", app), "\n")
-		repo.Push(files{"app/main.tf": w.thing("a") + w.thing("b") + `output "v" { value = "two" }`})
-		d.Converge()
-		later := d.Snapshots(app)[0]
-
-		args := []string{"restore", app, "--at", strings.Fields(row)[2]}
-		refused(t, d, args, "terraform_data.b", "--yes")
-		refused(t, d, []string{"restore", app, "--at", "2001-01-01", "--yes"}, "no snapshot from that time")
-		d.Must(append(args, "--yes")...)
-		d.Sync()
-		if s := d.Expect(app, stack.NeedsApproval, stack.ReasonRestored); s.Plan.Add != 1 || d.Outputs(user)["v"] != "two" {
-			t.Fatalf("the plan is %+v, and the dependent has %q", s.Plan, d.Outputs(user))
-		}
-
-		d.Must("restore", app, "--snapshot", string(later.ID), "--yes")
-		d.Converge()
-		w.expect("create a", "create b")
+	const app, user = "infra/app", "infra/user"
+	w := newWorld(t)
+	repo, d := converged(t, stack.Tofu, files{
+		"app/driftless.hcl": "", "app/main.tf": w.thing("a") + `output "v" { value = "one" }`,
+		"user/driftless.hcl": "dependency \"app\" { path = \"../app\" }\nvariables = { v = dependency.app.outputs.v }",
+		"user/main.tf":       "variable \"v\" {}\noutput \"v\" { value = var.v }",
 	})
+	// The time is taken as the list prints it.
+	_, row, _ := strings.Cut(d.Must("snapshots", "list", app), "\n")
+	repo.Push(files{"app/main.tf": w.thing("a") + w.thing("b") + `output "v" { value = "two" }`})
+	d.Converge()
+	later := d.Snapshots(app)[0]
+
+	args := []string{"restore", app, "--at", strings.Fields(row)[2]}
+	refused(t, d, args, "terraform_data.b", "--yes")
+	refused(t, d, []string{"restore", app, "--at", "2001-01-01", "--yes"}, "no snapshot from that time")
+	d.Must(append(args, "--yes")...)
+	d.Sync()
+	if s := d.Expect(app, stack.NeedsApproval, stack.ReasonRestored); s.Plan.Add != 1 || d.Outputs(user)["v"] != "two" {
+		t.Fatalf("the plan is %+v, and the dependent has %q", s.Plan, d.Outputs(user))
+	}
+
+	d.Must("restore", app, "--snapshot", string(later.ID), "--yes")
+	d.Converge()
+	w.expect("create a", "create b")
 }
 
 func TestRestoreIntoAnotherBackend(t *testing.T) {

@@ -255,6 +255,7 @@ terraform {
     key_provider "pbkdf2" "k" {
       passphrase = "a passphrase that is long enough"
       iterations = 200000
+      hash_function = "sha256"
     }
     method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
     state { method = method.aes_gcm.m }

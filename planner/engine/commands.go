@@ -89,7 +89,7 @@ func (e *Engine) Apply(ctx context.Context, file string, parallelism int, observ
 
 // Pull writes the backend's state to out, in plain.
 func (e *Engine) Pull(ctx context.Context, extra Extra, out io.Writer) error {
-	return e.run(ctx, extra, out, func() error {
+	return e.run(ctx, withArgument("state_pull", "-no-color", extra), out, func() error {
 		_, err := e.tf.StatePull(ctx)
 		return err
 	})
@@ -98,7 +98,7 @@ func (e *Engine) Pull(ctx context.Context, extra Extra, out io.Writer) error {
 // Push writes a state to the backend, under its lock. Unless forced, the engine refuses one of
 // another lineage or a lower serial.
 func (e *Engine) Push(ctx context.Context, file string, force bool) error {
-	return e.run(ctx, nil, e.log, func() error { return e.tf.StatePush(ctx, file, tfexec.Lock(true), tfexec.Force(force)) })
+	return e.run(ctx, withArgument("state_push", "-no-color", nil), e.log, func() error { return e.tf.StatePush(ctx, file, tfexec.Lock(true), tfexec.Force(force)) })
 }
 
 // TryLock takes the state's lock and gives it back. No command does only that, so it untaints a

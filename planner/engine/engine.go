@@ -36,8 +36,12 @@ type Extra map[string]string
 
 // asJSON asks a command for JSON output. The library's own JSON variants first spend a process
 // on `version`, which costs as much as a small plan.
-func asJSON(command string, extra Extra) Extra {
-	all := Extra{"TF_CLI_ARGS_" + command: "-json"}
+func asJSON(command string, extra Extra) Extra { return withArgument(command, "-json", extra) }
+
+// withArgument gives a command an argument for which the library has no option. It leaves colour
+// on in the state commands, whose errors then come in a frame that hides a lock's holder.
+func withArgument(command, argument string, extra Extra) Extra {
+	all := Extra{"TF_CLI_ARGS_" + command: argument}
 	maps.Copy(all, extra)
 	return all
 }

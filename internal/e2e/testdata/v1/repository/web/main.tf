@@ -1,0 +1,8 @@
+resource "terraform_data" "x" {
+  input = "two"
+}
+
+output "token" {
+  value     = "not-a-real-token"
+  sensitive = true
+}
