@@ -78,12 +78,17 @@ func (d *Daemon) obstacle(e *entry) string {
 		if upstream == nil {
 			return fmt.Sprintf("it depends on %s, which the source's paths leave out", dependency.Stack)
 		}
-		l := &upstream.Ledger
-		if settled := l.Settled != "" && l.Inputs == l.Settled; !settled && l.Reason != stack.ReasonReportOnly {
+		if !upstream.readyForDependents() {
 			return fmt.Sprintf("it depends on %s, which is not in sync; `driftless status %s` says why", upstream.ID, upstream.ID.ShellWord())
 		}
 	}
 	return ""
+}
+
+// readyForDependents is true of a stack that has met what git asks of it and passed its checks, or only reports.
+func (e *entry) readyForDependents() bool {
+	l := &e.Ledger
+	return l.Reason == stack.ReasonReportOnly || l.Settled != "" && l.Inputs == l.Settled && l.Wanted == e.wanted && !l.Unverified
 }
 
 // removalObstacle names a stack that may turn out to be e under a new name, or that must be destroyed first.

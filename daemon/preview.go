@@ -31,7 +31,9 @@ func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Prev
 		return api.Preview{}, ctx.Err()
 	}
 	d.mu.Lock()
-	found, present := d.present(id.Source(), revision)[id]
+	stacks := d.present(id.Source(), revision)
+	found, present := stacks[id]
+	around := d.surroundings(found, stacks)
 	t := &reconcile.Turn{Tools: *d.tools.Load(), Record: store.Record{ID: id}, Target: d.targetOf(id, revision, found), Run: reconcile.NewRun(id, "", "")}
 	e := d.entries[id]
 	if e != nil {
@@ -42,11 +44,39 @@ func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Prev
 	d.mu.Unlock()
 	switch {
 	case present:
-		return t.Preview(ctx), ctx.Err()
+		return t.Preview(ctx, around), ctx.Err()
 	case e != nil:
 		return t.PreviewRemoval(), nil
 	}
 	return api.Preview{}, api.Errorf(api.CodeNotFound, "%s has no stack %s", ref, id)
+}
+
+// surroundings is what the other stacks of a previewed revision mean for one of them.
+func (d *Daemon) surroundings(found sources.Stack, stacks map[stack.ID]sources.Stack) reconcile.Surroundings {
+	around := reconcile.Surroundings{Owners: map[stack.Location]stack.ID{}}
+	for _, dependency := range found.Spec.Dependencies {
+		if d.mayChange(dependency.Stack, stacks, map[stack.ID]bool{}) {
+			around.Unsettled = append(around.Unsettled, dependency)
+		}
+	}
+	for id, e := range d.entries {
+		// A stack that the merge removes hands its state on.
+		if _, stays := stacks[id]; id != found.Spec.ID && (stays || id.Source() != found.Spec.ID.Source()) {
+			around.Owners[e.Ledger.Memory.Location] = id
+		}
+	}
+	return around
+}
+
+// mayChange reports whether a stack, or one that it depends on, is not in sync with what a previewed revision asks of it.
+func (d *Daemon) mayChange(id stack.ID, stacks map[stack.ID]sources.Stack, visited map[stack.ID]bool) bool {
+	if visited[id] {
+		return false
+	}
+	visited[id] = true
+	e := d.entries[id]
+	return e == nil || !e.readyForDependents() || !sameStack(e.found, stacks[id]) ||
+		slices.ContainsFunc(e.found.Spec.Dependencies, func(next stack.Dependency) bool { return d.mayChange(next.Stack, stacks, visited) })
 }
 
 func (d *Daemon) revisionAt(ctx context.Context, source, ref string) (*sources.Revision, error) {
@@ -64,7 +94,7 @@ func (d *Daemon) revisionAt(ctx context.Context, source, ref string) (*sources.R
 	return revision, nil
 }
 
-// affected lists the stacks that differ between a commit and the tracked revision.
+// affected lists the stacks that merging a commit into the tracked revision would add, change or remove.
 func (d *Daemon) affected(ctx context.Context, source, commit string) (ids []stack.ID, err error) {
 	revision, err := d.revisionAt(ctx, source, commit)
 	if err != nil {

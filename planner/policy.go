@@ -18,9 +18,19 @@ import (
 // Policies run outside the work tree and without the manifest's environment, so that nothing in
 // a repository can change how they behave.
 func (s Site) Refusal(ctx context.Context, policies []stack.Policy, req runner.Request) (string, error) {
+	if len(policies) == 0 {
+		return "", nil
+	}
 	ctx, stop := context.WithTimeout(ctx, req.Spec.Timeout)
 	defer stop()
+	// A home of its own, without which conftest crashes.
+	home, err := os.MkdirTemp(s.Temp(), "policy-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(home)
 	env, _ := s.environment(stack.Spec{}, stack.Credentials{})
+	env["HOME"] = home
 	env["DRIFTLESS_STACK"], env["DRIFTLESS_COMMIT"] = string(req.Stack), req.Commit
 	secrets := req.Redactor()
 	log := runner.OpenLog(req.Log, secrets)
@@ -32,7 +42,7 @@ func (s Site) Refusal(ctx context.Context, policies []stack.Policy, req runner.R
 		}
 		output := runner.NewOutput()
 		cmd := runner.Command(ctx, policy.Command, env, output)
-		cmd.Stdin, cmd.Dir = plan, s.Temp()
+		cmd.Stdin, cmd.Dir = plan, home
 		err = cmd.Run()
 		plan.Close()
 		log.Printf("policy %s\n%s", policy.Name, output)

@@ -45,7 +45,7 @@ func (d *directory) head(context.Context, bool) (*gitrepo.Commit, error) {
 	return d.last, nil
 }
 
-func (d *directory) other(context.Context, string) (*gitrepo.Commit, error) {
+func (d *directory) other(context.Context, string, string) (*gitrepo.Commit, error) {
 	return nil, errors.New("a directory has no other branches")
 }
 

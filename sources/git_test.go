@@ -211,6 +211,39 @@ func TestPreviewLeavesTheTrackedRevisionAlone(t *testing.T) {
 	})
 }
 
+func TestPreviewIsOfTheMerge(t *testing.T) {
+	eachTransport(t, func(t *testing.T, repo *rig.Repo, url string) {
+		fork := repo.Push(files{"a/both": "0", "a/old/x": "0", "a/old/y": "0"})
+		repo.Git("checkout", "-b", "feature")
+		repo.Remove("a/old/x")
+		repo.Symlink("a/link", "both")
+		apart := repo.Push(files{"a/theirs": "1"})
+		repo.Push(files{"a/both": "theirs"})
+		repo.Git("checkout", "main")
+		repo.Remove("a/old/y")
+		repo.Write(stacks("c"))
+		repo.Push(files{"a/ours": "1", "a/both": "ours", "b/ours": "1"})
+		source := open(t, Config{URL: url})
+		tracked := fetch(t, source)
+		repo.Push(files{"b/unfetched": "1"})
+		for _, c := range []struct {
+			ref, both string
+			contested []string
+		}{{apart, "ours", []string{}}, {"feature", "theirs", []string{"a/both"}}} {
+			preview, err := source.Preview(t.Context(), c.ref)
+			rig.Check(t, err)
+			got := archived(t, preview, "a")
+			equal(t, "changed", changed(tracked, preview), []stack.ID{"infra/a"})
+			equal(t, "content", []string{got["a/both"], got["a/ours"], got["a/theirs"]}, []string{c.both, "1", "1"})
+			equal(t, "shape", []bool{preview.Behind(), preview.HasDir("a/old"), preview.HasManifest("c")}, []bool{true, false, true})
+			equal(t, "contested", fmt.Sprint(preview.Contested(preview.Stacks[0]), preview.Contested(preview.Stacks[1])), fmt.Sprint(c.contested, []string{}))
+		}
+		merged, err := source.Preview(t.Context(), fork)
+		rig.Check(t, err)
+		equal(t, "changed by an ancestor", changed(tracked, merged), []stack.ID(nil))
+	})
+}
+
 func TestEmptiness(t *testing.T) {
 	eachTransport(t, func(t *testing.T, repo *rig.Repo, url string) {
 		source := open(t, Config{URL: url})

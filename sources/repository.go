@@ -14,9 +14,10 @@ import (
 
 // repository is the origin of a source that is a git repository.
 type repository struct {
-	remote            *gitrepo.Remote
-	tracked, previews *gitrepo.Cache
-	dir               string
+	remote   *gitrepo.Remote
+	tracked  *gitrepo.Cache
+	previews *gitrepo.Merger
+	dir      string
 	// cacheName, under dir/git, follows from the address and the ref, so a change of either starts afresh.
 	cacheName string
 	// ref is empty until the default branch has been seen.
@@ -43,7 +44,7 @@ func openRepository(cfg Config, access *access, dir string) (*repository, error)
 	}
 	r := &repository{remote: access.ownRemote(), dir: dir, cacheName: pin{access.own, cfg.Ref}.dir()}
 	r.tracked = gitrepo.NewCache(filepath.Join(dir, "git", r.cacheName), r.remote, signers)
-	r.previews = gitrepo.NewCache(filepath.Join(dir, "git", r.cacheName+"-preview"), access.ownRemote(), signers)
+	r.previews = gitrepo.NewMerger(filepath.Join(dir, "git", r.cacheName+"-preview"), access.ownRemote(), signers)
 	ref := cfg.Ref
 	if ref == "" {
 		ref, err = r.rememberedBranch()
@@ -87,8 +88,9 @@ func (r *repository) head(ctx context.Context, offline bool) (*gitrepo.Commit, e
 	return commit, removeOthers(filepath.Join(r.dir, "git"), map[string]bool{r.cacheName: true, r.cacheName + "-preview": true})
 }
 
-func (r *repository) other(ctx context.Context, ref string) (*gitrepo.Commit, error) {
-	return r.previews.Fetch(ctx, cmp.Or(ref, *r.ref.Load(), gitrepo.Head))
+func (r *repository) other(ctx context.Context, ref, onto string) (*gitrepo.Commit, error) {
+	tracked := cmp.Or(*r.ref.Load(), gitrepo.Head)
+	return r.previews.Merge(ctx, cmp.Or(ref, tracked), cmp.Or(onto, tracked))
 }
 
 func (r *repository) watch(ctx context.Context, _ func()) error {

@@ -8,6 +8,7 @@ import (
 	"driftless/internal/stack"
 	"driftless/sources/gitrepo"
 	"driftless/sources/inputs"
+	"driftless/sources/manifest"
 	"driftless/sources/tree"
 )
 
@@ -51,6 +52,17 @@ type Stack struct {
 	inputs *inputs.Set
 	// remote is the repository of a remote root module.
 	remote *tree.Dir
+}
+
+// Behind reports whether a preview's commit lacks some of the tracked revision's history.
+func (r *Revision) Behind() bool { return r.head.Behind }
+
+// Contested lists the files of a stack that both a preview's commit and the tracked revision have
+// changed. The preview has them as its commit does, without the other's changes.
+func (r *Revision) Contested(s Stack) []string {
+	return slices.DeleteFunc(slices.Clone(r.head.Contested), func(name string) bool {
+		return name != path.Join(s.Spec.Dir, manifest.FileName) && (s.inputs == nil || !s.inputs.Affected(r.root, name))
+	})
 }
 
 // HasManifest reports whether a directory holds a manifest, whatever the source's paths say.

@@ -19,8 +19,9 @@ type origin interface {
 	// head gives the newest files: the same pointer as before if nothing has moved. Offline, it gives
 	// what is at hand, or nil. One goroutine at a time calls it.
 	head(ctx context.Context, offline bool) (*gitrepo.Commit, error)
-	// other gives another ref. One goroutine at a time calls it.
-	other(ctx context.Context, ref string) (*gitrepo.Commit, error)
+	// other gives another ref, merged into a commit or, if that is "", into the tracked ref. One
+	// goroutine at a time calls it.
+	other(ctx context.Context, ref, onto string) (*gitrepo.Commit, error)
 	watch(ctx context.Context, changed func()) error
 	describe() (url, ref string)
 }
@@ -90,9 +91,14 @@ func (s *Source) Fetch(ctx context.Context) (*Revision, error) {
 	return revision, s.failed("fetch", err)
 }
 
-// Preview returns another branch, tag or commit. It changes neither the tracked revision nor the checkout.
+// Preview returns what merging another branch, tag or commit into the tracked revision would give.
+// It changes neither the tracked revision nor the checkout.
 func (s *Source) Preview(ctx context.Context, ref string) (*Revision, error) {
-	revision, err := s.previews.advance(ctx, false, func() (*gitrepo.Commit, error) { return s.origin.other(ctx, ref) })
+	var onto string
+	if current := s.tracked.current.Load(); current != nil {
+		onto = current.Commit
+	}
+	revision, err := s.previews.advance(ctx, false, func() (*gitrepo.Commit, error) { return s.origin.other(ctx, ref, onto) })
 	return revision, s.failed("preview", err)
 }
 

@@ -15,7 +15,7 @@ func newPlanCommand(a *app) *cobra.Command {
 		Use:   "plan STACK",
 		Short: "Show the waiting plan, or else the last one with changes",
 	}
-	cmd.Flags().StringVar(&ref, "ref", "", "preview another branch, tag or commit; that plan can never be approved")
+	cmd.Flags().StringVar(&ref, "ref", "", "preview the merge of another branch, tag or commit; that plan can never be approved")
 	return a.client(cmd, oneStack(), func(ctx context.Context, svc api.Service, args []string) error {
 		id := stack.ID(args[0])
 		if cmd.Flags().Changed("ref") {
@@ -55,11 +55,19 @@ func (a *app) preview(ctx context.Context, svc api.Service, id stack.ID, ref str
 		err = a.printJSON(preview)
 	case failed:
 		a.out.trouble("No plan could be made at "+ref, preview.Verdict.Message)
+	case api.Deferred(preview.Verdict):
+		a.out.printf("%s can be planned only after a merge of %s\n", clean(id), clean(ref))
+		a.out.indented(preview.Verdict.Message)
 	default:
 		a.out.plan(preview.Plan)
 		verdict := conditionCell(preview.Verdict)
 		a.out.printf("\nThis is a preview of %s. After a merge: %s\n", clean(ref), a.out.paint(verdict.colour, verdict.text))
 		a.out.indented(preview.Verdict.Message)
+	}
+	if !a.json {
+		for _, note := range preview.Notes {
+			a.out.indented("note: " + note)
+		}
 	}
 	return failIf(err, failed)
 }

@@ -72,6 +72,7 @@ func (s *screen) health(status api.Status) {
 	}
 	for _, source := range status.Sources {
 		report("Source "+source.Name+" cannot be read", source.Error)
+		report("Source "+source.Name+" cannot report to its forge", source.ForgeError)
 	}
 	report("Backups are failing", status.Backups.Error)
 	report("The configuration was not reloaded", status.ConfigError)

@@ -74,6 +74,13 @@ type Preview struct {
 	Plan stack.Plan `json:"plan"`
 	// Verdict is in_sync for a plan that is empty or would be applied, and failed if it could not be made.
 	Verdict stack.Condition `json:"verdict"`
+	// Notes say why the plan after the merge may differ. They hold names, and no values.
+	Notes []string `json:"notes"`
+}
+
+// Deferred reports whether a preview's verdict is that no plan can be made before the merge.
+func Deferred(verdict stack.Condition) bool {
+	return verdict.Status == stack.Pending || verdict.Reason == stack.ReasonDependency
 }
 
 // Command runs a stack's engine on the daemon's machine.

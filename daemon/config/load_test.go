@@ -140,6 +140,7 @@ func faults() map[string]string {
 		source(`credentials = ["a"]`):   `3: credentials takes the name of a credential set`,
 		source(`defaults { aply = 1 }`): `3: unknown key "aply"; the nearest valid key is "apply"`,
 
+		source("defaults {\nhook \"after_apply\" { command = [\"curl\", \"-u\", \"a:${env(\"PATH\")}\"] }\n}"): `4: a hook's command cannot use file() or env()`,
 		source(`defaults { name = "a" }`):                       `3: name cannot be a default`,
 		source(`forge "gitea" { token = "HUSH" }`):              `3: the source's url does not tell where the forge is`,
 		source(`forge "cvs" { token = "HUSH" }`):                `3: the label of this block must be "github"`,

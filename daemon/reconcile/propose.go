@@ -41,6 +41,9 @@ func (t *Turn) propose(ctx context.Context, g *goal) (*Proposal, error) {
 	req := g.req
 	req.Seed, req.Upgrade = !t.Ledger.Memory.Seen.Exists() && !t.Ledger.Memory.Applied, t.Ledger.Upgrade
 	req.Verify = t.Ledger.Unverified && g.intent == gate.Reconcile
+	if g.inputs == t.Ledger.Settled {
+		req.Ignored = t.Tracking.Spec.Drift.Ignore
+	}
 	p := &Proposal{goal: g, made: time.Now(), result: t.launch(ctx, req, runner.OpPlan)}
 	if setup := p.result.Setup; setup != nil {
 		t.Ledger.Engine, t.Ledger.Version, t.Ledger.Upgrade = g.recipe.Engine, g.recipe.Version, false

@@ -105,6 +105,9 @@ func credentials(cfg *config.Config, spec stack.Spec) (stack.Credentials, error)
 				path.Join(spec.Dir, manifest.FileName), spec.ID.Source(), name)
 		}
 		set := cfg.Credentials[name]
+		for name := range set.Env { // A file would beat it.
+			delete(all.Files, name)
+		}
 		maps.Copy(all.Env, set.Env)
 		maps.Copy(all.Files, set.Files)
 		maps.Copy(all.Secrets, set.Secrets)

@@ -116,7 +116,7 @@ func (r *Reviewer) preview(ctx context.Context, j *job) error {
 		}
 		preview, err := r.cfg.Preview(ctx, s.ID, j.report.Commit)
 		if err == nil {
-			s.Plan, s.Verdict, j.settled[s.ID] = preview.Plan, preview.Verdict, true
+			s.Plan, s.Verdict, s.Notes, j.settled[s.ID] = preview.Plan, preview.Verdict, preview.Notes, true
 			continue
 		}
 		s.Verdict = stack.Condition{Status: stack.Failed, Reason: stack.ReasonPlan}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"driftless/daemon/api"
 	"driftless/daemon/phrase"
 	"driftless/internal/stack"
 	"driftless/sources/forge"
@@ -26,10 +27,14 @@ type stackReport struct {
 	URL     string
 	Plan    stack.Plan
 	Verdict stack.Condition
+	Notes   []string
 }
 
 // headline is the verdict in a few words, none of them a user's.
 func (s stackReport) headline() string {
+	if api.Deferred(s.Verdict) {
+		return "Can be planned only after the merge"
+	}
 	counts := phrase.Counts(s.Plan.Summary())
 	switch s.Verdict.Status {
 	case stack.Failed:
@@ -108,6 +113,9 @@ func (s stackReport) render(commit string, limit int) []string {
 			code("driftless plan "+s.ID.ShellWord()+" --ref "+commit))
 	case s.Verdict.Message != "" && s.Verdict.Status != stack.InSync:
 		paragraphs = append(paragraphs, code(s.Verdict.Message))
+	}
+	for _, note := range s.Notes {
+		paragraphs = append(paragraphs, "Note: "+code(note))
 	}
 	if lines := changeLines(s.Plan, limit); len(lines) > 0 {
 		paragraphs = append(paragraphs, "```diff\n"+strings.Join(lines, "\n")+"\n```")

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +49,7 @@ func fileOf(id stack.ID, name string) string {
 func (f *fleet) announce(files map[string]string) (commit string, sent time.Time) {
 	f.repo.commit(f.b, files)
 	commit, sent = f.repo.Git("rev-parse", "main"), time.Now()
-	hook := http.Header{"X-Gitlab-Event": {"Push Hook"}, "X-Gitlab-Token": {hookSecret}}
-	if answer := rig.Request(f.b, http.MethodPost, f.URL+"/hooks/infra", hook, "{}"); answer.Code >= http.StatusMultipleChoices {
-		f.b.Fatalf("the webhook got %d: %s", answer.Code, answer.Body)
-	}
+	sendHook(f.b, f.Daemon)
 	return commit, sent
 }
 

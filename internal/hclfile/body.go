@@ -95,6 +95,18 @@ func (b *Body) Sound() bool { return len(b.file.faults) == b.before }
 // Has reports whether the key is written in the body.
 func (b *Body) Has(key string) bool { return b.syntax.Attributes[key] != nil }
 
+// Calls reports whether the key's expression calls one of the functions.
+func (b *Body) Calls(key string, functions ...string) (calls bool) {
+	if b.Has(key) {
+		_ = hclsyntax.VisitAll(b.syntax.Attributes[key].Expr, func(node hclsyntax.Node) hcl.Diagnostics {
+			call, isCall := node.(*hclsyntax.FunctionCallExpr)
+			calls = calls || isCall && slices.Contains(functions, call.Name)
+			return nil
+		})
+	}
+	return calls
+}
+
 // At is the place of the key, or of the block if the key is absent.
 func (b *Body) At(key string) Place {
 	if b.Has(key) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
@@ -40,6 +41,16 @@ func (e *Engine) SelectWorkspace(ctx context.Context, name string, create bool) 
 		extra = Extra{"TF_CLI_ARGS_workspace_select": "-or-create"}
 	}
 	return e.run(ctx, extra, e.log, func() error { return e.tf.WorkspaceSelect(ctx, name) })
+}
+
+// LacksWorkspace reports whether the backend lists its workspaces, and this is not among them.
+func (e *Engine) LacksWorkspace(ctx context.Context, name string) bool {
+	var names []string
+	err := e.run(ctx, nil, e.log, func() (err error) {
+		names, _, err = e.tf.WorkspaceList(ctx)
+		return err
+	})
+	return err == nil && !slices.Contains(names, name)
 }
 
 // PlanOptions says what to plan, and where to save it.

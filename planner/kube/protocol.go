@@ -89,6 +89,9 @@ func orderFiles(req runner.Request) files {
 	switch {
 	case req.Op == runner.OpApply:
 		sent[runner.PlanFile] = req.Path(runner.PlanFile)
+		if len(req.Spec.Hooks) > 0 {
+			sent[runner.PlanJSON] = req.Path(runner.PlanJSON)
+		}
 	case req.Op == runner.OpPush:
 		sent[runner.PushFile] = req.Path(runner.PushFile)
 	case readsUnsaved(req):

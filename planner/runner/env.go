@@ -19,7 +19,6 @@ func (s *session) buildEnv() error {
 	}
 	s.env = map[string]string{"CHECKPOINT_DISABLE": "1"}
 	maps.Copy(s.env, s.req.Env)
-	maps.Copy(s.env, s.req.HookEnv)
 	s.result.HookEnv = map[string]string{}
 	maps.Copy(s.result.HookEnv, s.req.HookEnv)
 	s.env["TF_DATA_DIR"] = s.req.DataDir()
@@ -32,6 +31,7 @@ func (s *session) buildEnv() error {
 		}
 		s.env[name] = path
 	}
+	maps.Copy(s.env, s.req.HookEnv) // As in the plan, where the hooks came last.
 	if s.env["HOME"] != "" {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"driftless/internal/durable"
 	"driftless/internal/stack"
 )
 
@@ -54,7 +55,11 @@ func (s *session) hookEnv(point stack.HookPoint) (env map[string]string, err err
 		return nil, err
 	}
 	if point != stack.BeforeInit && point != stack.BeforePlan {
-		env["DRIFTLESS_PLAN_JSON"] = s.req.Path(PlanJSON)
+		// A copy, for the policies read the original afterwards.
+		env["DRIFTLESS_PLAN_JSON"] = s.scratch("plan.json")
+		if err := durable.Copy(s.req.Path(PlanJSON), env["DRIFTLESS_PLAN_JSON"]); err != nil {
+			return nil, err
+		}
 	}
 	if point == stack.AfterApply {
 		values := map[string]json.RawMessage{}

@@ -139,7 +139,11 @@ func (s *session) runInit(ctx context.Context, choice backend.Choice) error {
 	if s.req.Spec.Workspace == "" {
 		return nil
 	}
-	return s.engine.SelectWorkspace(ctx, s.req.Spec.Workspace, !s.req.Preview)
+	err := s.engine.SelectWorkspace(ctx, s.req.Spec.Workspace, !s.req.Preview)
+	if err != nil && s.req.Preview && s.engine.LacksWorkspace(ctx, s.req.Spec.Workspace) {
+		return during(stack.ReasonNew, fmt.Errorf("the workspace %q does not exist yet, and a preview creates none", s.req.Spec.Workspace))
+	}
+	return err
 }
 
 func (s *session) initEngine(ctx context.Context, choice backend.Choice) error {

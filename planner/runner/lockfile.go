@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -46,13 +48,17 @@ func (s *session) withChosenProviders(init func() error) error {
 	return err
 }
 
+var providerAddress = regexp.MustCompile(`[\w.:-]+/[\w-]+/[\w-]+`)
+
 func withoutProvidersNamed(lock, complaint string) string {
 	file, diags := hclwrite.ParseConfig([]byte(lock), providers.LockFile, hcl.InitialPos)
 	if diags.HasErrors() || !strings.Contains(complaint, "-upgrade") {
 		return lock
 	}
+	// Whole words, for hashicorp/aws is a part of hashicorp/awscc.
+	named := providerAddress.FindAllString(complaint, -1)
 	for _, block := range file.Body().Blocks() {
-		if labels := block.Labels(); len(labels) == 1 && strings.Contains(complaint, labels[0]) {
+		if labels := block.Labels(); len(labels) == 1 && slices.Contains(named, labels[0]) {
 			file.Body().RemoveBlock(block)
 		}
 	}

@@ -35,7 +35,7 @@ func (s *session) plan(ctx context.Context) error {
 	if err := s.readPlannedState(ctx); err != nil {
 		return err
 	}
-	if err := s.hooks(ctx, stack.AfterPlan); err != nil || !s.req.Verify || !s.result.Plan.Empty() {
+	if err := s.hooks(ctx, stack.AfterPlan); err != nil || !s.req.Verify || !s.nothingToApply() {
 		return err
 	}
 	return s.hooks(ctx, stack.AfterApply)
@@ -45,6 +45,12 @@ func (s *session) plan(ctx context.Context) error {
 // or the engine asks for one, as it does when a type in the state needs a provider that the code does not.
 func (s *session) initSuspect(err error) bool {
 	return s.result.Fallback == "checksum" || strings.Contains(err.Error(), string(s.req.Engine.Engine)+" init")
+}
+
+func (s *session) nothingToApply() bool {
+	plan := s.result.Plan
+	heeded := func(c stack.Change) bool { return !c.Address.MatchesAny(s.req.Ignored) }
+	return plan.Empty() || len(plan.Changes) > 0 && !slices.ContainsFunc(plan.Changes, heeded)
 }
 
 // planAccelerated reports whether it made a plan that can stand for the stock engine's.

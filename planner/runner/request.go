@@ -117,8 +117,9 @@ type Request struct {
 	// Destroy plans a destroy, and Unprotect lists blocks whose prevent_destroy is turned off.
 	Destroy   bool            `json:"destroy,omitempty"`
 	Unprotect []stack.Address `json:"unprotect,omitempty"`
-	// Verify calls the after_apply hooks if the plan is empty.
-	Verify bool `json:"verify,omitempty"`
+	// Verify calls the after_apply hooks if the plan is empty, or changes only what Ignored matches.
+	Verify  bool     `json:"verify,omitempty"`
+	Ignored []string `json:"ignored,omitempty"`
 	// Preview creates no workspace.
 	Preview bool `json:"preview,omitempty"`
 	// Force lets a push replace a state of another lineage.

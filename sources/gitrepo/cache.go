@@ -26,6 +26,10 @@ type Commit struct {
 	Hash    string
 	Subject string
 	Tree    *tree.Dir
+	// Behind is set by a Merger if the commit lacks some of what it was merged into. Contested then
+	// lists the files that both changed, which Tree has as this commit does.
+	Behind    bool
+	Contested []string
 }
 
 // Cache holds what was fetched from one remote. It serves one goroutine at a time; the trees that
@@ -34,6 +38,8 @@ type Cache struct {
 	dir     string
 	remote  *Remote
 	signers *Signers
+	// history has a first clone bring the commit's ancestors too.
+	history bool
 	store   *store
 	last    *Commit
 	loaded  *loaded
@@ -97,6 +103,7 @@ func (c *Cache) download(ctx context.Context, server *server, ref string) (plumb
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
+	target.history = c.history
 	into := c.open()
 	if into != nil {
 		if hash, found := into.find(target); found {

@@ -39,6 +39,8 @@ type target struct {
 	// commit is the commit's hash, unless only a prefix of it is known.
 	commit plumbing.Hash
 	prefix string
+	// history asks for all of its ancestors.
+	history bool
 }
 
 var shortHash = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
@@ -135,7 +137,7 @@ func (s *server) request(t target, held index) *packp.UploadPackRequest {
 		return request
 	}
 	request.Wants, request.Haves, request.Shallows = []plumbing.Hash{t.want}, hashes(held.Tips), hashes(held.Shallows)
-	if len(held.Tips) == 0 && request.Capabilities.Supports(capability.Shallow) {
+	if len(held.Tips) == 0 && !t.history && request.Capabilities.Supports(capability.Shallow) {
 		request.Depth = packp.DepthCommits(1)
 	}
 	return request

@@ -108,6 +108,11 @@ func readHook(b *hclfile.Body) stack.Hook {
 	if err := hclfile.Among(hook.Point, stack.BeforeInit, stack.BeforePlan, stack.AfterPlan, stack.BeforeApply, stack.AfterApply); err != nil {
 		b.Fail("", "a hook's label %s", err)
 	}
+	// A source's defaults have these functions, and what they read is how secrets enter a configuration.
+	if b.Calls("command", "file", "env") {
+		b.Fail("command", "a hook's command cannot use file() or env(), for every process can read its arguments; "+
+			"put the value in the env of a credential set, which the hook gets")
+	}
 	b.Command("command", &hook.Command)
 	return hook
 }
