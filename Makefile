@@ -10,7 +10,7 @@ TESTFLAGS ?= -race
 BENCH      ?= .
 BENCHFLAGS ?=
 
-.PHONY: build install demo tools test bench lint manifests dist clean
+.PHONY: build install demo tools test bench soak crash lint manifests dist clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w -X main.release=$(VERSION)' -o bin/driftless ./cmd/driftless
@@ -34,6 +34,13 @@ test: tools build
 bench: tools build
 	cd internal/bench && CGO_ENABLED=0 DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' \
 		go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 $(BENCHFLAGS)
+
+soak:
+	$(MAKE) bench BENCH=Soak BENCHFLAGS='-soak 20m $(BENCHFLAGS)'
+
+# DRIFTLESS_SEED=2 make crash tries another stream.
+crash:
+	DRIFTLESS_KILLS=200 $(MAKE) test PACKAGES=./internal/e2e TESTFLAGS='-v -count 1 -run TestRandomKills'
 
 # For macOS, only the packages with code for one system are checked, and what they import.
 lint: export CGO_ENABLED := 0
