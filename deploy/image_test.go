@@ -39,7 +39,7 @@ func TestImageRunsAsTheChartsPod(t *testing.T) {
 	pod := image.with(inCluster(t, cluster)...).with("--volume", volume.dir+":/etc/driftless:ro")
 	daemon := rig.Background(t, pod.program(entrypoint...))
 	address := fmt.Sprintf("http://127.0.0.1:%d", volume.listen)
-	daemon.Await("the readiness probe", rig.Answers(address+"/readyz"))
+	daemon.Await("the readiness probe", rig.Answers(fmt.Sprintf("http://127.0.0.1:%d/readyz", volume.metrics)))
 
 	// The ConfigMap changes, and then the Secret.
 	hcl := infraSource + "token \"operator\" {\n  value = file(\"token\")\n  role = \"viewer\"\n}\n"

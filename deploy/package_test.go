@@ -33,7 +33,9 @@ func TestPackageInstallsAServiceThatReconciles(t *testing.T) {
 		t.Errorf("systemd-analyze verify:\n%s", complaints)
 	}
 	unit := root.run("cat", unitPath)
-	setting := func(key string) string { return regexp.MustCompile(`(?m)^` + key + `=(.*)$`).FindStringSubmatch(unit)[1] }
+	setting := func(key string) string {
+		return regexp.MustCompile(`(?m)^` + key + `=(.*)$`).FindStringSubmatch(unit)[1]
+	}
 
 	// The sample configuration is used as it is, but for its ports.
 	root.run("sed", "-i", "-e", fmt.Sprintf("s/:8420/:%d/; s/:9420/:%d/", rig.FreePort(t), rig.FreePort(t)), "/etc/driftless/config.hcl")

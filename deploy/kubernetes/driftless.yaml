@@ -160,18 +160,19 @@ spec:
           ports:
             - { name: http, containerPort: 8420 }
             - { name: metrics, containerPort: 9420 }
+          # The metrics port is plain HTTP, whatever the main one speaks.
           startupProbe:
-            httpGet: { path: /healthz, port: http, scheme: HTTP }
+            httpGet: { path: /healthz, port: metrics }
             periodSeconds: 2
             failureThreshold: 150
           # Patient, because a restart ends the applies in this pod.
           livenessProbe:
-            httpGet: { path: /healthz, port: http, scheme: HTTP }
+            httpGet: { path: /healthz, port: metrics }
             periodSeconds: 30
             timeoutSeconds: 10
             failureThreshold: 10
           readinessProbe:
-            httpGet: { path: /readyz, port: http, scheme: HTTP }
+            httpGet: { path: /readyz, port: metrics }
             timeoutSeconds: 5
           resources:
             requests:

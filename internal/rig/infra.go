@@ -8,7 +8,7 @@ import (
 	"driftless/internal/stack"
 )
 
-// AutoFirstApply, as an Infra's Source, applies new stacks without an approval.
+// AutoFirstApply is a Source for an Infra whose new stacks need no approval.
 const AutoFirstApply = "defaults { first_apply = \"auto\" }\n"
 
 // Infra is the common configuration: one source, named "infra", that tracks a Repo.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// JobFlag, after `driftless runner`, selects PodMain.
+	// JobFlag makes `driftless runner` call PodMain.
 	JobFlag = "--job"
 
 	stackLabel = "driftless/stack"

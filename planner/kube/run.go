@@ -67,10 +67,10 @@ func (r *run) remember() error {
 // clear removes the files of earlier runs that could be taken for this one's.
 func (r *run) clear() (err error) {
 	stale := []runner.File{runner.StateFile}
-	switch {
-	case r.Op == runner.OpPlan:
+	switch r.Op {
+	case runner.OpPlan:
 		stale = append(stale, runner.PlanFile, runner.PlanJSON)
-	case r.Op == runner.OpApply:
+	case runner.OpApply:
 		stale = append(stale, runner.ResultFile, runner.JournalFile)
 	}
 	for _, file := range stale {

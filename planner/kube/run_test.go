@@ -2,6 +2,8 @@ package kube
 
 import (
 	"bytes"
+	"encoding/pem"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -117,5 +119,22 @@ func TestAnEmptyResultIsALostRun(t *testing.T) {
 	rig.Check(t, writeParcel(&parcel, r.Key, report{progress: progress{claim: claim{"pod"}}}, nil))
 	if err := r.serveResult(&parcel, &bytes.Buffer{}); err == nil || r.result.Failure == nil || !r.result.Apply.Killed {
 		t.Errorf("got %v, and the result %+v", err, r.result)
+	}
+}
+
+func TestAPodTrustsTheDaemonsOwnCertificate(t *testing.T) {
+	r, jobs := newApply(t), NewJobs(nil, nil, nil)
+	r.Name = "job"
+	jobs.track(r)
+	daemon := httptest.NewTLSServer(jobs.Handler())
+	defer daemon.Close()
+	for _, ca := range []string{"", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: daemon.Certificate().Raw}))} {
+		cfg := Config{DaemonURL: daemon.URL, DaemonCA: ca}
+		env := cfg.secret(r.record, runner.Request{}).StringData
+		u, err := newUplink(t.TempDir(), func(name string) string { return env[name] })
+		rig.Check(t, err)
+		if _, err := u.fetch(t.Context()); (err == nil) != (ca != "") {
+			t.Errorf("with %d bytes of certificate: %v", len(ca), err)
+		}
 	}
 }

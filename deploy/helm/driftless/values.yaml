@@ -58,7 +58,7 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 
-# Set this if the configuration has a tls block, so that probes and Jobs speak HTTPS.
+# Set this if the configuration has a tls block, so that Jobs speak HTTPS.
 tls: false
 
 ingress:

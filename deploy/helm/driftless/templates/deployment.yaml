@@ -1,4 +1,3 @@
-{{- $scheme := ternary "HTTPS" "HTTP" .Values.tls }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -54,18 +53,19 @@ spec:
           ports:
             - { name: http, containerPort: 8420 }
             - { name: metrics, containerPort: 9420 }
+          # The metrics port is plain HTTP, whatever the main one speaks.
           startupProbe:
-            httpGet: { path: /healthz, port: http, scheme: {{ $scheme }} }
+            httpGet: { path: /healthz, port: metrics }
             periodSeconds: 2
             failureThreshold: 150
           # Patient, because a restart ends the applies in this pod.
           livenessProbe:
-            httpGet: { path: /healthz, port: http, scheme: {{ $scheme }} }
+            httpGet: { path: /healthz, port: metrics }
             periodSeconds: 30
             timeoutSeconds: 10
             failureThreshold: 10
           readinessProbe:
-            httpGet: { path: /readyz, port: http, scheme: {{ $scheme }} }
+            httpGet: { path: /readyz, port: metrics }
             timeoutSeconds: 5
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
