@@ -65,7 +65,7 @@ func TestJSONIsOneDocumentWhoseListsAreNeverNull(t *testing.T) {
 		"snapshots list": `"snapshots": []`, "snapshots take": `"protected": []`, "snapshots show S": `"addresses": []`,
 		"snapshots diff S": `"changes": []`, "snapshots verify": `"damaged": []`,
 	} {
-		if got := c.run(strings.Fields(strings.Replace(line, "S", held, 1) + " --json")...).expect(0, want); !json.Valid([]byte(got.stdout)) {
+		if got := c.run(strings.Fields(strings.Replace(line, "S", held, 1)+" --json")...).expect(0, want); !json.Valid([]byte(got.stdout)) {
 			t.Errorf("%s printed %s", line, got.stdout)
 		}
 	}

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// CSRFField and CSRFHeader are where a browser sends Principal.CSRF back.
-	CSRFField  = "csrf"
+	// CSRFHeader is where a script sends Principal.CSRF back. A form uses csrfField.
 	CSRFHeader = "X-CSRF-Token"
+	csrfField  = "csrf"
 
 	// MaxForm is the size in bytes of the largest form.
 	MaxForm = 64 << 10
@@ -111,7 +111,7 @@ func (a *Access) checkForgery(w http.ResponseWriter, r *http.Request, principal 
 	sent := r.Header.Get(CSRFHeader)
 	if sent == "" {
 		r.Body = http.MaxBytesReader(w, r.Body, MaxForm)
-		sent = r.PostFormValue(CSRFField)
+		sent = r.PostFormValue(csrfField)
 	}
 	if a.origins.Check(r) != nil || !digestOf(sent).equals(digestOf(principal.CSRF)) {
 		return api.Errorf(api.CodeForbidden, "this request did not come from a page of this session; reload the page and try again")
