@@ -20,15 +20,37 @@ const maxPreviews = 1
 
 // Preview implements api.Service.
 func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
-	revision, err := d.revisionAt(ctx, id.Source(), ref)
-	if err != nil {
-		return api.Preview{}, err
-	}
 	select {
 	case d.previews <- struct{}{}:
 		defer func() { <-d.previews }()
 	case <-ctx.Done():
 		return api.Preview{}, ctx.Err()
+	}
+	d.prime()
+	// What a push adds meanwhile is in the state and not in the merge, and so would look deleted.
+	for {
+		before := d.foundNow(id)
+		preview, err := d.previewOnce(ctx, id, ref)
+		if err != nil || sameStack(before, d.foundNow(id)) {
+			return preview, err
+		}
+	}
+}
+
+// foundNow is a stack as the tracked revision has it, or zero.
+func (d *Daemon) foundNow(id stack.ID) sources.Stack {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.entries[id]; e != nil {
+		return e.found
+	}
+	return sources.Stack{}
+}
+
+func (d *Daemon) previewOnce(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
+	revision, err := d.revisionAt(ctx, id.Source(), ref)
+	if err != nil {
+		return api.Preview{}, err
 	}
 	d.mu.Lock()
 	stacks := d.present(id.Source(), revision)

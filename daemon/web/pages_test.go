@@ -42,6 +42,12 @@ func TestALargeOverviewComesInPartUntilAllIsAskedFor(t *testing.T) {
 	v.get("/?all=1").expect(t, http.StatusOK, "team-999", "!Show 800")
 }
 
+func TestTheHealthPageShowsAFailingForge(t *testing.T) {
+	script := apitest.Estate()
+	script.Status.Sources[0].ForgeError = "the token was refused"
+	newSite(t, script).signedIn("viewer").get("/sources").expect(t, http.StatusOK, "cannot report to its forge", "the token was refused")
+}
+
 func TestAPlanLeadsWithWhatItDestroys(t *testing.T) {
 	inOrder(t, newSite(t, apitest.Estate()).signedIn("approver").get(heldPage).body, `id="plan"`,
 		"module.replicas", "aws_db_instance.orders", "forces replacement", "aws_security_group.db", "aws_kms_key.orders", "moved from",
