@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"driftless/daemon/api"
 	"driftless/internal/rig"
 	"driftless/internal/stack"
 )
@@ -23,7 +22,11 @@ func branch(repo *rig.Repo, name string, content files) string {
 // expectPreview ends the test unless a preview has this verdict and these changes, and returns its words.
 func expectPreview(t *testing.T, d *rig.Daemon, id, ref string, status stack.Status, reason stack.Reason, changes ...string) string {
 	t.Helper()
-	preview := rig.Decode[api.Preview](t, d.Run("plan", id, "--ref", ref, "--json").Stdout)
+	preview := rig.Decode[struct {
+		Plan    stack.Plan
+		Verdict stack.Condition
+		Notes   []string
+	}](t, d.Run("plan", id, "--ref", ref, "--json").Stdout)
 	var got []string
 	for _, c := range preview.Plan.Changes {
 		got = append(got, fmt.Sprint(c.Action, " ", strings.TrimPrefix(string(c.Address), "terraform_data.")))
