@@ -11,7 +11,7 @@ FROM ${GO_IMAGE} AS build
 WORKDIR /src
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -ldflags "-s -w -X main.release=${VERSION}" -o /out/driftless ./cmd/driftless
+RUN CGO_ENABLED=0 go build -tags disable_grpc_modules -ldflags "-s -w -X main.release=${VERSION}" -o /out/driftless ./cmd/driftless
 
 FROM ${CONDA_IMAGE} AS opentofu
 USER root

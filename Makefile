@@ -2,6 +2,9 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || 
 PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 TOOLS   := $(CURDIR)/.tools
 
+# The tag leaves out the service mesh that Google's storage client would link: a tenth of the packages.
+export GOFLAGS := $(GOFLAGS) -tags=disable_grpc_modules
+
 # make test PACKAGES=./sources/... TESTFLAGS='-run Fetch'
 PACKAGES  ?= ./...
 TESTFLAGS ?= -race

@@ -37,21 +37,17 @@ func (d *Daemon) listen() (_ *servers, err error) {
 			s.close()
 		}
 	}()
-	if cfg.Listen != "" {
-		listener, err := net.Listen("tcp", cfg.Listen)
-		if err != nil {
-			return nil, fmt.Errorf("%w; free the address, or change listen", err)
-		}
+	if listener, err := d.listenTCP("listen", cfg.Listen); err != nil {
+		return nil, err
+	} else if listener != nil {
 		if s.address = listener.Addr().String(); cfg.TLS != nil {
 			listener = tls.NewListener(listener, &tls.Config{GetCertificate: d.certificate, NextProtos: []string{"h2", "http/1.1"}})
 		}
 		add(listener, d.publicRoutes())
 	}
-	if cfg.MetricsListen != "" {
-		listener, err := net.Listen("tcp", cfg.MetricsListen)
-		if err != nil {
-			return nil, fmt.Errorf("%w; free the address, or change metrics_listen", err)
-		}
+	if listener, err := d.listenTCP("metrics_listen", cfg.MetricsListen); err != nil {
+		return nil, err
+	} else if listener != nil {
 		routes := d.healthRoutes()
 		routes.Handle("GET /metrics", d.metrics.Handler())
 		add(listener, routes)
@@ -62,6 +58,23 @@ func (d *Daemon) listen() (_ *servers, err error) {
 	}
 	add(socket, api.Local(api.Handler(d)))
 	return s, nil
+}
+
+// listenTCP returns nil for a listener that is turned off. With no configuration file there is no
+// key to change, and nothing but health and metrics to serve, so an address in use is passed over.
+func (d *Daemon) listenTCP(key, address string) (net.Listener, error) {
+	if address == "" {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case err == nil:
+		return listener, nil
+	case d.config().Path == "":
+		d.log.Warn("going on without a listener", d.fault(err))
+		return nil, nil
+	}
+	return nil, fmt.Errorf("%w; free the address, or change %s", err, key)
 }
 
 // certificate is read from the current configuration, so that a renewed one needs no restart.

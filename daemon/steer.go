@@ -86,7 +86,7 @@ func (d *Daemon) Cancel(ctx context.Context, patterns []string) ([]api.Stack, er
 			e.turn.cancel(cause)
 			interrupted[e] = e.turn
 		case e.Ledger.Applying != nil && e.turn == nil: // No daemon is serving, and its runner goes on.
-			d.ask([]string{string(e.ID)})
+			d.ask([]string{e.ID.Pattern()})
 			d.enqueue(e, &job{priority: urgent, trigger: stack.TriggerRetry})
 			if e.job != nil {
 				d.start(e)

@@ -88,9 +88,9 @@ func (d *Daemon) Approve(ctx context.Context, req api.ApproveRequest) (api.Stack
 	j.approval = &store.Approval{Plan: req.Plan, Actor: j.actor, AsNew: req.AsNew}
 	d.mu.Lock()
 	e := d.entries[req.Stack]
-	err := d.checkApproval(e, req)
+	err := d.checkApproval(ctx, e, req)
 	if err == nil {
-		d.ask([]string{string(req.Stack)})
+		d.ask([]string{req.Stack.Pattern()})
 		d.enqueue(e, j)
 		d.dispatch()
 	}
@@ -111,7 +111,7 @@ func (d *Daemon) Approve(ctx context.Context, req api.ApproveRequest) (api.Stack
 	return view, nil
 }
 
-func (d *Daemon) checkApproval(e *entry, req api.ApproveRequest) error {
+func (d *Daemon) checkApproval(ctx context.Context, e *entry, req api.ApproveRequest) error {
 	if e == nil {
 		return notFound(req.Stack)
 	}
@@ -130,6 +130,8 @@ func (d *Daemon) checkApproval(e *entry, req api.ApproveRequest) error {
 		return api.Errorf(api.CodeUnavailable, "the source of %s has not been fetched; `driftless status` says why", e.ID)
 	case held.ID != req.Plan || e.wanted != e.Ledger.Wanted:
 		return superseded(req)
+	case e.Ledger.Awaits != "" && !api.InScope(ctx, e.Ledger.Awaits):
+		return api.Errorf(api.CodeForbidden, "this decides on the state of %s too, which is outside your stacks", e.Ledger.Awaits)
 	case req.AsNew && condition.Reason != stack.ReasonMoved && condition.Reason != stack.ReasonRejected:
 		return api.Errorf(api.CodeInvalid, "--as-new is for a stack that waits as moved, and %s waits as %s", e.ID, condition.Reason)
 	}
@@ -147,7 +149,7 @@ func (d *Daemon) commandThenPlan(ctx context.Context, id stack.ID, use func(cont
 		return api.Stack{}, err
 	}
 	d.mu.Lock()
-	d.ask([]string{string(id)})
+	d.ask([]string{id.Pattern()})
 	entries := d.matching([]string{string(id)})
 	for _, e := range entries {
 		d.schedule(e, stack.TriggerSync)

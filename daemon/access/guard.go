@@ -96,7 +96,9 @@ func (g guard) Sync(ctx context.Context, req api.SyncRequest) (api.Status, error
 }
 
 func (g guard) Approve(ctx context.Context, req api.ApproveRequest) (api.Stack, error) {
-	return onStack(ctx, config.Approver, req.Stack, func() (api.Stack, error) { return g.svc.Approve(ctx, req) })
+	// Approving a move takes the state of another stack.
+	scoped := api.WithScope(ctx, func(id stack.ID) bool { return From(ctx).Can(config.Approver, id) })
+	return onStack(ctx, config.Approver, req.Stack, func() (api.Stack, error) { return g.svc.Approve(scoped, req) })
 }
 
 func (g guard) Reject(ctx context.Context, id stack.ID) (api.Stack, error) {

@@ -1,6 +1,10 @@
 package api
 
-import "context"
+import (
+	"context"
+
+	"driftless/internal/stack"
+)
 
 type actorKey struct{}
 
@@ -13,4 +17,17 @@ func WithActor(ctx context.Context, name string) context.Context {
 func Actor(ctx context.Context) string {
 	name, _ := ctx.Value(actorKey{}).(string)
 	return name
+}
+
+type scopeKey struct{}
+
+// WithScope limits the stacks that a call may reach beyond those that it names.
+func WithScope(ctx context.Context, covers func(stack.ID) bool) context.Context {
+	return context.WithValue(ctx, scopeKey{}, covers)
+}
+
+// InScope reports whether the call may act on the stack.
+func InScope(ctx context.Context, id stack.ID) bool {
+	covers, limited := ctx.Value(scopeKey{}).(func(stack.ID) bool)
+	return !limited || covers(id)
 }

@@ -152,7 +152,7 @@ var notInName = regexp.MustCompile(`[^\pL\pM\pN_.-]+`)
 
 func nameFor(repository string) string {
 	name := strings.Trim(notInName.ReplaceAllString(path.Base(repository), "-"), ".-")
-	if !sourceName.MatchString(name) {
+	if !validSourceName(name) {
 		return "repository"
 	}
 	return name

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
@@ -13,11 +14,16 @@ import (
 )
 
 // A source's name starts each of its stacks' IDs, and stands in a URL and in a folder's name.
-var sourceName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
+// The length is checked apart: a counted repeat of these classes takes megabytes to compile, at every start.
+var sourceName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
+
+func validSourceName(name string) bool {
+	return sourceName.MatchString(name) && utf8.RuneCountInString(name) <= 64
+}
 
 func (l *loader) readSource(b *hclfile.Body) {
 	s := Source{Config: sources.Config{Name: b.Label}, Poll: defaultPoll}
-	if !sourceName.MatchString(s.Name) {
+	if !validSourceName(s.Name) {
 		b.Fail("", `a source's name is up to 64 letters, digits, "_", "-" and "."`)
 	}
 	l.readLocation(b, &s)

@@ -8,7 +8,7 @@ snapshot:
 builds:
   - main: ./cmd/driftless
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -tags=disable_grpc_modules]
     ldflags: ["-s -w -X main.release={{ .Env.VERSION }}"]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
 

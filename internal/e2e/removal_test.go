@@ -108,6 +108,12 @@ func TestMoveNeverCopiesOrDestroys(t *testing.T) {
 		mentions(t, d.Expect("infra/new/prod", stack.NeedsApproval, stack.ReasonMoved).Message, "infra/old/prod")
 		d.Expect("infra/old/prod", stack.Waiting, stack.ReasonDependency)
 
+		const token = "covers-only-the-new-stacks"
+		d.Reconfigure(rig.Infra{Repo: repo, Engine: engine, Source: rig.AutoFirstApply,
+			Config: fmt.Sprintf("token \"t\" {\nvalue = %q\nrole = \"approver\"\nstacks = [\"infra/new/**\"]\n}", token)}.HCL(t))
+		d.Env = append(d.Env, "DRIFTLESS_TOKEN="+token)
+		refused(t, d, []string{"--server", d.URL, "approve", "infra/new/prod", "--plan", string(d.Stack("infra/new/prod").Plan.ID)}, "outside your stacks")
+
 		d.Approve("infra/new/prod")
 		expectGone(t, d, "infra/old/prod")
 		runs := d.Runs("infra/new/prod")
