@@ -29,6 +29,18 @@ func TestRetentionByNumbers(t *testing.T) {
 	}
 }
 
+func TestSuspectStateDisplacesNoGoodOne(t *testing.T) {
+	s := open(t, t.TempDir(), Config{Keep: Keep{Last: 1}})
+	good := save(t, s, db, 5)
+	mustStore(t, s, stack.Snapshot{Stack: db, Cause: stack.CauseSuspect}, stateText("one", 2, 1))
+	prune(t, s)
+	if known, _, err := s.Known(t.Context(), db); err != nil || known.ID != good.ID || len(known.Protected) != 1 {
+		t.Errorf("the newest is %+v, %v", known, err)
+	}
+	// Once a person accepts it, the same state is stored as the stack's own.
+	mustStore(t, s, stack.Snapshot{Stack: db, Cause: stack.CauseAccepted}, stateText("one", 2, 1))
+}
+
 func TestRetentionProperties(t *testing.T) {
 	rig.Property(t, func(t *rapid.T) {
 		small := rapid.IntRange(0, 3)

@@ -21,6 +21,9 @@ const (
 	// maxCompared is the largest object or output whose attributes are compared, which takes many
 	// times its size in memory.
 	maxCompared = 4 << 20
+	// maxShown bounds the text of all the resources' attributes in one diff, of which the answer
+	// to a client makes several copies.
+	maxShown = 1 << 20
 )
 
 func tooLarge() []stack.AttributeDiff {
@@ -29,7 +32,7 @@ func tooLarge() []stack.AttributeDiff {
 
 // Diff lists what leads from the state in one file to that in another: managed resources by
 // address, then outputs as "output.NAME". An update of up to 4 MB lists its attributes, with
-// sensitive values hidden. A missing file is an empty state.
+// sensitive values hidden, until there is more than a person would read. A missing file is an empty state.
 func Diff(from, to string) ([]stack.Change, error) {
 	var secrets redact.Redactor
 	before, err := survey(from, &secrets)
@@ -149,6 +152,7 @@ func updates(before, after *surveyed, mask func(string) string) ([]stack.Change,
 	if err != nil {
 		return nil, err
 	}
+	room := maxShown
 	_, err = after.read(func(i int, raw json.RawMessage) error {
 		origin, differs := origins[i]
 		if !differs {
@@ -156,6 +160,12 @@ func updates(before, after *surveyed, mask func(string) string) ([]stack.Change,
 		}
 		change, err := update(before.objects[origin], after.objects[i], earlier[origin], raw, mask)
 		if len(change.Attributes) > 0 {
+			if room < 0 {
+				change.Attributes = []stack.AttributeDiff{{Path: "(too many differences to show)"}}
+			}
+			for _, a := range change.Attributes {
+				room -= len(a.Path) + len(a.Before) + len(a.After)
+			}
 			changes = append(changes, change)
 		}
 		delete(earlier, origin)

@@ -37,6 +37,20 @@ func TestDiffByAddress(t *testing.T) {
 	}
 }
 
+func TestDiffOfEverythingNamesEveryAddressInBoundedText(t *testing.T) {
+	const count = 600
+	all := func(letter string) string {
+		instances := make([]string, count)
+		for i := range instances {
+			instances[i] = fmt.Sprintf(`{"index_key":%d,"attributes":{"a":%q}}`, i, strings.Repeat(letter, 1900))
+		}
+		return `{"version":4,"lineage":"a","resources":[{"mode":"managed","type":"t","name":"n","instances":[` + strings.Join(instances, ",") + `]}]}`
+	}
+	if text := diffText(t, all("x"), all("y")); strings.Count(text, "update t.n[") != count || len(text) > maxShown+100*count {
+		t.Errorf("%d updates in %d bytes", strings.Count(text, "update t.n["), len(text))
+	}
+}
+
 func TestDiffHides(t *testing.T) {
 	const hidden = ": (sensitive) > (sensitive)"
 	attr := func(name string) string { return fmt.Sprintf(`{"type":"get_attr","value":%q}`, name) }
