@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"io"
-	"runtime/debug"
 	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -102,12 +101,7 @@ func (e *Engine) Apply(ctx context.Context, file string, parallelism int, observ
 // Pull writes the backend's state to out, in plain.
 func (e *Engine) Pull(ctx context.Context, extra Extra, out io.Writer) error {
 	return e.run(ctx, withArgument("state_pull", "-no-color", extra), out, func() error {
-		// The library holds the state twice over. Left to itself, the heap would grow to twice that.
-		const large = 16 << 20
-		text, err := e.tf.StatePull(ctx)
-		if len(text) > large {
-			debug.FreeOSMemory()
-		}
+		_, err := e.tf.StatePull(ctx)
 		return err
 	})
 }
