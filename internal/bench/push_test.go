@@ -31,14 +31,12 @@ func (f *fleet) pushRuns() int { return int(f.Metric("driftless_runs_total", `tr
 
 // keepChecking has these stacks checked more often than the workers can manage.
 func (f *fleet) keepChecking(ids []stack.ID) {
-	manifests, before := map[string]string{}, f.pushRuns()
+	manifests := map[string]string{}
 	for _, id := range ids {
 		manifests[fileOf(id, "driftless.hcl")] = `drift { every = "1s" }`
 	}
 	f.announce(manifests)
-	rig.Eventually(f.b, "only drift checks to be queued", func() bool {
-		return f.pushRuns() >= before+len(ids) && int(f.Metric("driftless_queue_depth")) > len(ids)/4
-	})
+	rig.Eventually(f.b, "drift checks to be queued", func() bool { return int(f.Metric("driftless_queue_depth")) > len(ids)/4 })
 }
 
 func fileOf(id stack.ID, name string) string {

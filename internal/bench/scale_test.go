@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	sizes  = flag.String("stacks", "1000,10000", "the sizes of the generated repositories")
+	sizes  = flag.String("stacks", "10,1000,10000", "the sizes of the generated repositories")
 	settle = flag.Duration("settle", 100*time.Second, "how long first plans may take; stacks that have had none by then are paused")
 	rest   = flag.Duration("idle", 20*time.Second, "how long the idle daemon is watched")
 )
@@ -44,14 +44,18 @@ func BenchmarkScale(b *testing.B) {
 			f.firstStart()
 			f.idle()
 			f.restart()
-			f.pushUnderLoad()
+			f.interfaces()
+			if size >= 100 { // Fewer stacks fill no queue.
+				f.pushUnderLoad()
+			}
 		})
 	}
 }
 
 func (f *fleet) config(poll string) string {
 	return rig.Infra{Repo: f.repo.Repo, Source: fmt.Sprintf(
-		"poll = %q\nwebhook_secret = %q\ndefaults {\n  drift { every = \"24h\" }\n}\n", poll, hookSecret)}.HCL(f.b)
+		"poll = %q\nwebhook_secret = %q\ndefaults {\n  drift { every = \"24h\" }\n}\n", poll, hookSecret),
+		Config: fmt.Sprintf("token \"bench\" {\n  value = %q\n  role = \"admin\"\n}", benchToken)}.HCL(f.b)
 }
 
 func (f *fleet) add(measure, result, goal string) {
