@@ -14,11 +14,11 @@ import (
 )
 
 // Reject implements api.Service.
-func (d *Daemon) Reject(ctx context.Context, id stack.ID) (api.Stack, error) {
-	if err := d.command(ctx, id, func(_ context.Context, t *reconcile.Turn) error { return t.Reject() }); err != nil {
+func (d *Daemon) Reject(ctx context.Context, req api.RejectRequest) (api.Stack, error) {
+	if err := d.command(ctx, req.Stack, func(_ context.Context, t *reconcile.Turn) error { return t.Reject(req.Plan) }); err != nil {
 		return api.Stack{}, err
 	}
-	return look(d, id, (*entry).view)
+	return look(d, req.Stack, (*entry).view)
 }
 
 // steer changes the entries that match, outside their turns, and logs who did.

@@ -41,7 +41,9 @@ func TestFlagsReachTheDaemon(t *testing.T) {
 	c.called("Unprotect", `[infra/prod/db [a.b["c"] d.e]]`)
 	c.run("logs", held, "-f", "--run", "3", "--json").expect(0, `{"line":"Planning with tofu 1.11.5"}`+"\n", "state…")
 	c.called("Logs", "[{infra/prod/db 3 true}]")
-	for command, method := range map[string]string{"reject": "Reject", "accept-state": "AcceptState", "forget": "Forget"} {
+	c.run("reject", held, "--plan", "7c1e9a42").expect(0, held)
+	c.called("Reject", "[{infra/prod/db 7c1e9a42}]")
+	for command, method := range map[string]string{"accept-state": "AcceptState", "forget": "Forget"} {
 		c.run(command, held).expect(0, held)
 		c.called(method, "[infra/prod/db]")
 	}

@@ -101,8 +101,8 @@ func (g guard) Approve(ctx context.Context, req api.ApproveRequest) (api.Stack, 
 	return onStack(ctx, config.Approver, req.Stack, func() (api.Stack, error) { return g.svc.Approve(scoped, req) })
 }
 
-func (g guard) Reject(ctx context.Context, id stack.ID) (api.Stack, error) {
-	return onStack(ctx, config.Approver, id, func() (api.Stack, error) { return g.svc.Reject(ctx, id) })
+func (g guard) Reject(ctx context.Context, req api.RejectRequest) (api.Stack, error) {
+	return onStack(ctx, config.Approver, req.Stack, func() (api.Stack, error) { return g.svc.Reject(ctx, req) })
 }
 
 func (g guard) Cancel(ctx context.Context, patterns []string) ([]api.Stack, error) {

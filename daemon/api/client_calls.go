@@ -38,8 +38,8 @@ func (c *Client) Approve(ctx context.Context, req ApproveRequest) (Stack, error)
 }
 
 // Reject implements Service.
-func (c *Client) Reject(ctx context.Context, id stack.ID) (Stack, error) {
-	return rejectRoute.ask(ctx, c, oneStack{id})
+func (c *Client) Reject(ctx context.Context, req RejectRequest) (Stack, error) {
+	return rejectRoute.ask(ctx, c, req)
 }
 
 // Cancel implements Service.

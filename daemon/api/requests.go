@@ -35,6 +35,13 @@ type ApproveRequest struct {
 	NoWait bool `json:"no_wait"`
 }
 
+// RejectRequest declines the waiting plan.
+type RejectRequest struct {
+	Stack stack.ID `json:"stack"`
+	// Plan, if set, is the only plan that may be declined.
+	Plan stack.PlanID `json:"plan"`
+}
+
 // PauseRequest stops the reconciling of stacks, for a time or, with For zero, until resumed.
 type PauseRequest struct {
 	Stacks []string      `json:"stacks"`

@@ -40,7 +40,8 @@ var (
 		func(ctx context.Context, s Service, in SyncRequest) (Status, error) { return s.Sync(ctx, in) })
 	approveRoute = post("approve", "Apply the waiting plan",
 		func(ctx context.Context, s Service, in ApproveRequest) (Stack, error) { return s.Approve(ctx, in) })
-	rejectRoute  = post("reject", "Decline the waiting plan", onStack(Service.Reject))
+	rejectRoute = post("reject", "Decline the waiting plan",
+		func(ctx context.Context, s Service, in RejectRequest) (Stack, error) { return s.Reject(ctx, in) })
 	cancelRoute  = post("cancel", "Interrupt runs", onStacks(Service.Cancel))
 	resumeRoute  = post("resume", "Reconcile paused stacks again", onStacks(Service.Resume))
 	upgradeRoute = post("upgrade", "Choose providers anew", onStacks(Service.Upgrade))

@@ -38,7 +38,7 @@ type Operator interface {
 	Sync(ctx context.Context, req SyncRequest) (Status, error)
 	// Approve applies the waiting plan. Unless told not to wait, it returns once that has ended.
 	Approve(ctx context.Context, req ApproveRequest) (Stack, error)
-	Reject(ctx context.Context, id stack.ID) (Stack, error)
+	Reject(ctx context.Context, req RejectRequest) (Stack, error)
 	Cancel(ctx context.Context, patterns []string) ([]Stack, error)
 	Pause(ctx context.Context, req PauseRequest) ([]Stack, error)
 	Resume(ctx context.Context, patterns []string) ([]Stack, error)

@@ -31,9 +31,12 @@ func (t *Turn) replan() {
 	t.Ledger.Held, t.Ledger.Approval, t.Proposal = nil, nil, nil
 }
 
-// Reject turns down the plan that waits, or withdraws a destroy.
-func (t *Turn) Reject() error {
+// Reject turns down the plan that waits, or withdraws a destroy. Given an ID, it refuses any other plan.
+func (t *Turn) Reject(seen stack.PlanID) error {
 	l := &t.Ledger
+	if seen != "" && (l.Held == nil || l.Held.ID != seen) {
+		return api.Errorf(api.CodeConflict, "plan %s does not wait, so nothing was rejected; `driftless status %s` shows what does", seen, t.ID.ShellWord())
+	}
 	if l.Destroying != "" {
 		l.Destroying = ""
 		t.replan()

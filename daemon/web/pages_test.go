@@ -59,16 +59,17 @@ func TestButtonsPassOnWhatThePageShowed(t *testing.T) {
 	s := newSite(t, script)
 	v := s.signedIn("approver")
 	v.post(heldPage, url.Values{"do": {"approve"}, "plan": {"0ld"}})
+	v.post(heldPage, url.Values{"do": {"reject"}, "plan": {"0ld"}})
 	v.post(heldPage, url.Values{"do": {"pause"}, "for": {"8h"}, "reason": {"load test"}})
 	for method, want := range map[string]any{
 		"Approve": api.ApproveRequest{Stack: apitest.Held, Plan: "0ld", NoWait: true},
+		"Reject":  api.RejectRequest{Stack: apitest.Held, Plan: "0ld"},
 		"Pause":   api.PauseRequest{Stacks: []string{string(apitest.Held)}, For: 8 * time.Hour, Reason: "load test"},
 	} {
 		if got := s.svc.Calls(method)[0].Args[0]; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, not %+v", got, want)
 		}
 	}
-	v.post(heldPage, url.Values{"do": {"reject"}, "plan": {"0ld"}}).expect(t, http.StatusConflict, "superseded")
 	v.post(heldPage, url.Values{"do": {"pause"}, "for": {"-1h"}}).expect(t, http.StatusBadRequest)
 	v.post(heldPage, url.Values{"do": {"destroy"}}).expect(t, http.StatusBadRequest)
 

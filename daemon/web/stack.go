@@ -93,7 +93,7 @@ func (s *site) steer(r *http.Request) (err error) {
 		req := api.ApproveRequest{Stack: id, Plan: stack.PlanID(r.PostFormValue("plan")), AsNew: do != "approve", NoWait: true}
 		_, err = s.svc.Approve(ctx, req)
 	case "reject":
-		err = s.reject(ctx, id, stack.PlanID(r.PostFormValue("plan")))
+		_, err = s.svc.Reject(ctx, api.RejectRequest{Stack: id, Plan: stack.PlanID(r.PostFormValue("plan"))})
 	case "sync":
 		_, err = s.svc.Sync(ctx, api.SyncRequest{Stacks: only, NoWait: true})
 	case "cancel":
@@ -109,18 +109,5 @@ func (s *site) steer(r *http.Request) (err error) {
 	default:
 		err = api.Errorf(api.CodeInvalid, "there is no action %q", do)
 	}
-	return err
-}
-
-// reject declines the plan that was on the page, and not one that has come since.
-func (s *site) reject(ctx context.Context, id stack.ID, plan stack.PlanID) error {
-	st, err := api.FindStack(ctx, s.svc, id)
-	if err != nil {
-		return err
-	}
-	if st.Plan != nil && st.Plan.ID != plan {
-		return api.Errorf(api.CodeConflict, "plan %s has been superseded by %s, which was not rejected", plan, st.Plan.ID)
-	}
-	_, err = s.svc.Reject(ctx, id)
 	return err
 }

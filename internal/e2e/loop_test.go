@@ -160,7 +160,9 @@ func TestApprovalNamesOnePlan(t *testing.T) {
 	refused(t, d, []string{"approve", app, "--plan", string(first)}, "superseded")
 	second := syncTo(t, d, app, stack.NeedsApproval, stack.ReasonManual).Plan.ID
 	refused(t, d, []string{"approve", app, "--plan", string(first)}, "superseded")
-	d.Must("reject", app)
+	refused(t, d, []string{"reject", app, "--plan", string(first)}, "nothing was rejected")
+	d.Expect(app, stack.NeedsApproval, stack.ReasonManual)
+	d.Must("reject", app, "--plan", string(second))
 	syncTo(t, d, app, stack.Drifted, stack.ReasonRejected)
 	w.expect("create a", "create other")
 

@@ -52,8 +52,8 @@ func (s *Service) Approve(ctx context.Context, req api.ApproveRequest) (api.Stac
 }
 
 // Reject implements api.Service.
-func (s *Service) Reject(ctx context.Context, id stack.ID) (api.Stack, error) {
-	return s.stack(ctx, "Reject", id, id)
+func (s *Service) Reject(ctx context.Context, req api.RejectRequest) (api.Stack, error) {
+	return s.stack(ctx, "Reject", req.Stack, req)
 }
 
 // Destroy implements api.Service.

@@ -46,7 +46,9 @@ func Uses() []Use {
 		{"Approve", func(c C, s S, id stack.ID) (any, error) {
 			return s.Approve(c, api.ApproveRequest{Stack: id, Plan: "7c1e9a42", AsNew: true, NoWait: true})
 		}},
-		{"Reject", func(c C, s S, id stack.ID) (any, error) { return s.Reject(c, id) }},
+		{"Reject", func(c C, s S, id stack.ID) (any, error) {
+			return s.Reject(c, api.RejectRequest{Stack: id, Plan: "7c1e9a42"})
+		}},
 		{"Cancel", func(c C, s S, id stack.ID) (any, error) { return s.Cancel(c, only(id)) }},
 		{"Pause", func(c C, s S, id stack.ID) (any, error) {
 			return s.Pause(c, api.PauseRequest{Stacks: only(id), For: time.Hour, Reason: "a & b"})
