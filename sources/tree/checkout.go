@@ -6,10 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 )
 
 // Checkout keeps a directory equal to a tree, by writing only what differs. Its files are
-// read-only. It serves one goroutine at a time.
+// read-only, but not its folders, which `rm -rf` could then not remove: what a run writes in them
+// is undone by the next Update. It serves one goroutine at a time.
 type Checkout struct {
 	// Dir is the directory. Two files beside it, named after it, are the checkout's too.
 	Dir  string
@@ -24,17 +26,15 @@ func (c *Checkout) Update(root *Dir) error {
 	if _, err := os.Stat(c.Dir); err != nil {
 		marked = nil
 	}
-	if string(marked) == root.Hash.String() {
+	if string(marked) == root.Hash.String() && !c.writtenSince(mark, root) {
 		c.held = root
 		return nil
 	}
-	if err := errors.Join(os.RemoveAll(mark), os.MkdirAll(c.Dir, 0o700)); err != nil {
-		return err
-	}
 	held := c.held
+	intact := held != nil && string(marked) == held.Hash.String() && !c.writtenSince(mark, held)
 	c.held = nil
-	var err error
-	if held == nil || string(marked) != held.Hash.String() {
+	err := errors.Join(os.RemoveAll(mark), os.MkdirAll(c.Dir, 0o700))
+	if err == nil && !intact {
 		held, err = Scan(c.Dir, nil)
 	}
 	Diff(held, root, func(was, is Node) bool {
@@ -48,6 +48,25 @@ func (c *Checkout) Update(root *Dir) error {
 	}
 	c.held = root
 	return os.WriteFile(mark, []byte(root.Hash.String()), 0o600)
+}
+
+// writtenSince reports whether the directory, which held the tree when the mark was made, has been
+// changed. Only root can change a read-only file and leave its folder's time alone.
+func (c *Checkout) writtenSince(mark string, held *Dir) bool {
+	made, err := os.Stat(mark)
+	if err != nil {
+		return true
+	}
+	newer := func(name string) bool {
+		info, err := os.Lstat(filepath.Join(c.Dir, name))
+		return err != nil || info.ModTime().After(made.ModTime())
+	}
+	written, asRoot := newer("."), os.Geteuid() == 0
+	Diff(nil, held, func(_, node Node) bool {
+		written = written || (node.Dir != nil || asRoot && node.Regular()) && newer(node.Path)
+		return !written
+	})
+	return written
 }
 
 func (c *Checkout) put(was, is Node) error {
@@ -71,9 +90,11 @@ func (c *Checkout) put(was, is Node) error {
 }
 
 // staysInside keeps out of the checkout a symlink through which a run could reach the daemon's files.
+// A ".." that follows a name can lead anywhere, for that name may be a symlink too.
 func staysInside(link Node) bool {
 	target := link.Target()
-	return target != "" && !path.IsAbs(target) && !Leaves(path.Join(path.Dir(link.Path), target))
+	climbsFirst := strings.Count(target, "..") == strings.Count(path.Clean(target), "..")
+	return target != "" && climbsFirst && !path.IsAbs(target) && !Leaves(path.Join(path.Dir(link.Path), target))
 }
 
 // write replaces a file in one step, for runs read the checkout while it changes.
