@@ -117,6 +117,10 @@ func (a *access) remote(address gitrepo.Address) *gitrepo.Remote {
 	remote := a.ownRemote()
 	remote.Address = address
 	remote.Login = func(ctx context.Context) (login stack.GitLogin, err error) {
+		// It could be another source's, which whoever pushes to this one may not read.
+		if address.Local() && a.own.Host() != "" {
+			return login, errors.New("a repository on another machine may not name one on the daemon's disk; use its URL")
+		}
 		login, listed := a.hosts[address.Host()]
 		if !listed && address.Host() == a.own.Host() {
 			login, err = a.ownLogin(ctx)

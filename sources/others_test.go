@@ -58,6 +58,21 @@ func TestSubmodules(t *testing.T) {
 	equal(t, "changed by a restart", changed(second, cached), nil)
 }
 
+func TestARemoteSourceReadsNoRepositoryOnTheDaemonsDisk(t *testing.T) {
+	t.Parallel()
+	private := repoWith(t, files{"main.tf": code})
+	repo := repoWith(t, stacks("sub"), files{
+		"sub/main.tf": call("../lib"), "root/driftless.hcl": fmt.Sprintf("module = %q", "git::file://"+private.Dir),
+	})
+	pinSubmodule(repo, "lib", private.Dir, private)
+	near := fetch(t, open(t, Config{URL: repo.Dir}))
+	far := fetch(t, open(t, Config{URL: serve(t, "", map[string]*rig.Repo{"infra": repo}) + "/infra.git"}))
+	for _, name := range []string{"sub", "root"} {
+		equal(t, "error of "+name+" in a local source", find(t, near, name).Err, nil)
+		says(t, find(t, far, name).Err, "on the daemon's disk")
+	}
+}
+
 func TestRemoteRootModules(t *testing.T) {
 	t.Parallel()
 	remote := repoWith(t, files{
