@@ -21,7 +21,8 @@ func onStack[T any](ctx context.Context, role config.Role, id stack.ID, call fun
 	if err := allow(ctx, role, id); err != nil {
 		return none, err
 	}
-	return call()
+	answer, err := call()
+	return shown(From(ctx), answer), err
 }
 
 // onStacks calls a method with those of the matching stacks on which the principal has the role.
@@ -30,7 +31,8 @@ func onStacks[T any](ctx context.Context, g guard, role config.Role, patterns []
 	if err != nil {
 		return none, err
 	}
-	return call(ctx, narrowed)
+	answer, err := call(ctx, narrowed)
+	return shown(From(ctx), answer), err
 }
 
 func (g guard) Status(ctx context.Context, patterns []string) (api.Status, error) {

@@ -70,6 +70,20 @@ func (p Principal) visible(st api.Stack) api.Stack {
 	return st
 }
 
+// shown applies visible to an answer that is a stack or a list of them.
+func shown[T any](p Principal, answer T) T {
+	switch held := any(&answer).(type) {
+	case *api.Stack:
+		*held = p.visible(*held)
+	case *[]api.Stack:
+		*held = slices.Clone(*held)
+		for i, st := range *held {
+			(*held)[i] = p.visible(st)
+		}
+	}
+	return answer
+}
+
 // filter leaves of a status what the principal may see.
 func (p Principal) filter(status api.Status) api.Status {
 	if p.CanEverywhere(config.Viewer) {

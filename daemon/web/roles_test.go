@@ -122,6 +122,21 @@ func TestButtonsAndSensitiveValuesFollowTheRole(t *testing.T) {
 	admin.get(heldPage+"?sensitive").expect(t, http.StatusOK, "canary-password")
 }
 
+func TestNoAnswerNamesADependencyOutOfScope(t *testing.T) {
+	const hidden = "infra/staging/hidden"
+	script := apitest.Estate()
+	for i := range script.Status.Stacks {
+		script.Status.Stacks[i].Dependencies = []stack.ID{hidden}
+	}
+	client := newSite(t, script).client(secretOf("admin-prod"))
+	for _, use := range apitest.Uses() {
+		answer, _ := use.Call(t.Context(), client, apitest.Held)
+		if encoded, _ := json.Marshal(answer); strings.Contains(string(encoded), hidden) {
+			t.Errorf("%s answered %s", use.Name, encoded)
+		}
+	}
+}
+
 func TestAScopeNarrowsGlobsAndNeverWidensThem(t *testing.T) {
 	script := apitest.Estate()
 	script.Status.ConfigError, script.Status.Backups.Error = "infra/prod/db", "infra/prod/db"
