@@ -39,6 +39,9 @@ func SecretEnv(name, value string) bool {
 // secretSetting fits the names of the backends' settings that hold a credential.
 var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
 
+// SecretSetting reports whether a backend's setting of this name holds a credential.
+func SecretSetting(name string) bool { return secretSetting.MatchString(name) }
+
 // Secrets lists the credentials among a backend's settings.
 func (s Settings) Secrets() (secrets []string) {
 	for name, value := range s.Attributes {

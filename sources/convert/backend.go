@@ -2,9 +2,7 @@ package convert
 
 import (
 	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -93,11 +91,7 @@ func (d *draft) tidyBackend(f *field) {
 		return
 	}
 	f = &field{path: f.path} // These notes account for nothing in it.
-	for _, name := range slices.Sorted(maps.Keys(d.backend.Attributes)) {
-		if d.withheld(f, name, d.backend.Attributes[name]) {
-			delete(d.backend.Attributes, name)
-		}
-	}
+	d.withholdSettings(f, d.backend.Settings)
 	switch d.backend.Type {
 	case "kubernetes":
 		// Given no other way in, the backend uses the pod's own account anyway. Set, this would fail outside a cluster.

@@ -96,6 +96,32 @@ func configuration(metadata, spec string) string {
 	return "apiVersion: terraform.core.oam.dev/v1beta2\nkind: Configuration\nmetadata: {" + metadata + "}\nspec: {" + spec + "}\n"
 }
 
+func TestNoCredentialIsWritten(t *testing.T) {
+	for _, spec := range []string{
+		`variable: {db: {host: h, password: HUSH}}`,
+		`variable: {users: [{name: a, apiKey: HUSH}]}`,
+		`variable: {db: '{"password": "HUSH"}'}`,
+		`variable: {url: "postgres://app:HUSH@db.example.com/app"}`,
+		`variable: {identity: "-----BEGIN RSA PRIVATE KEY-----HUSH"}`,
+		`JobEnv: {DB_PASS: HUSH, TF_ENCRYPTION: HUSH}`,
+		`backend: {inline: 'backend "s3" { sse_customer_key = "HUSH" }'}`,
+		`backend: {inline: 'backend "cos" { secret_id = "HUSH" }'}`,
+		`backend: {inline: 'backend "http" { client_private_key_pem = "HUSH" }'}`,
+		`backend: {inline: 'backend "http" { address = "https://ci:HUSH@example.com/state" }'}`,
+		`backend: {inline: 'backend "s3" { assume_role_with_web_identity = { web_identity_token = "HUSH" } }'}`,
+		`backend: {inline: "backend \"kubernetes\" {\n exec { env = { TOKEN = \"HUSH\" } }\n}"}`,
+	} {
+		got := rig.Encode(t, converted(t, configuration("name: a", "hcl: x, "+spec)))
+		if strings.Contains(got, "HUSH") || !strings.Contains(got, "looks like a secret") {
+			t.Errorf("%s: got %s", spec, got)
+		}
+	}
+	plain := `hcl: x, variable: {tags: {key: a}, url: "ssh://git@example.com/a"}, backend: {inline: 'backend "s3" { key = "a" }'}`
+	if got := rig.Encode(t, converted(t, configuration("name: a", plain))); strings.Contains(got, "looks like a secret") {
+		t.Errorf("a plain value was withheld: %s", got)
+	}
+}
+
 func TestStateNamedByUID(t *testing.T) {
 	options := convert.Options{StateNamespace: "runs", UIDSuffix: true}
 	stacks, err := try(configuration("name: a, uid: 0a-1b", "hcl: x, backend: {secretSuffix: old}"), options)

@@ -57,7 +57,7 @@ func (d *draft) crossplaneVariables(inner *field) {
 			continue
 		}
 		// These were -var arguments, which the engine reads by their declared type, as it does TF_VAR_*.
-		if text := strings.TrimSpace(value.text()); strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
+		if composite(value.text()) {
 			d.setEnv(item, "TF_VAR_"+name, value.raw)
 		} else {
 			d.setVariable(item, name, value.raw)

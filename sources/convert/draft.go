@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,33 +74,29 @@ func (d *draft) related(kind, namespace, name string) *field {
 	return spec
 }
 
-var secretLike = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials|conn_str|(secret|access|private|api|client|encryption)_?key)$`)
-
-// withheld keeps a value that is named like a credential out of the files, which are for git.
-func (d *draft) withheld(f *field, name string, value json.RawMessage) bool {
-	if !secretLike.MatchString(name) || slices.Contains([]string{`""`, "null", "true", "false", `"true"`, `"false"`}, string(value)) {
-		return false
-	}
-	if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok && hclsyntax.ValidIdentifier(variable) {
-		d.secrets = append(d.secrets, variable)
-		d.note(f, "not carried, for it looks like a secret: put it in a credential set as secrets.%s", variable)
-	} else {
-		d.note(f, "not carried, for %s looks like a secret: give it through the env of a credential set", name)
-	}
-	return true
-}
-
 func jsonText(text string) json.RawMessage {
 	data, _ := json.Marshal(text) // A string always marshals.
 	return data
+}
+
+// plainText is a string as it is, and any other value as its JSON.
+func plainText(value json.RawMessage) string {
+	text := string(value)
+	_ = json.Unmarshal(value, &text) // It changes the text of a string only.
+	return text
+}
+
+// composite reports whether the text is written as a list or a map.
+func composite(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")
 }
 
 // setEnv carries an environment variable, TF_VAR_* included. Those stay in the environment, where
 // the engine reads each by its declared type, and lets the module's own tfvars files win, as before.
 func (d *draft) setEnv(f *field, name string, value json.RawMessage) {
 	f.taken = true
-	text := string(value)
-	_ = json.Unmarshal(value, &text) // Anything but a string or null is handed over as its JSON.
+	text := plainText(value)
 	if name == "TF_WORKSPACE" {
 		d.workspace = text
 		return
@@ -113,7 +108,7 @@ func (d *draft) setEnv(f *field, name string, value json.RawMessage) {
 	if d.withheld(f, name, value) {
 		return
 	}
-	if value[0] != '{' && value[0] != '[' {
+	if !composite(string(value)) {
 		value = jsonText(text)
 	}
 	d.env[name] = value
