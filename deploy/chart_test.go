@@ -30,11 +30,12 @@ serviceMonitor: { enabled: true, labels: { release: prometheus } }
 runner:
   enabled: true
   imagePullSecrets: [pull]
-  serviceAccounts: { aws_prod: { annotations: { eks.amazonaws.com/role-arn: prod } } }
+  serviceAccounts: { aws_prod: { annotations: { eks.amazonaws.com/role-arn: prod } }, bare: null }
   config: |
     requests = { cpu = "1" }
 config: |
   credentials "aws_prod" {}
+  credentials "bare" {}
 `
 
 // serviceMonitors is as much of the Prometheus Operator as the API server needs to take one.
@@ -75,7 +76,7 @@ func TestManifestsAndChartAreAdmittedAsRestricted(t *testing.T) {
 	rig.WriteFiles(t, dir, map[string]string{"config.hcl": chartConfig(cluster, "ops")})
 	cfg, err := config.Load(filepath.Join(dir, "config.hcl"))
 	rig.Check(t, err)
-	for _, account := range []string{cfg.Runner.ServiceAccount, cfg.Runner.ServiceAccounts["aws_prod"]} {
+	for _, account := range []string{cfg.Runner.ServiceAccount, cfg.Runner.ServiceAccounts["aws_prod"], cfg.Runner.ServiceAccounts["bare"]} {
 		cluster.Kubectl("get", "serviceaccount/"+account, "--namespace", cfg.Runner.Namespace)
 	}
 	grace := cluster.Kubectl("get", "deployment/ops", "--namespace", "ops", "--output", "jsonpath={..terminationGracePeriodSeconds}")

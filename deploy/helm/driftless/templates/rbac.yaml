@@ -9,7 +9,7 @@ metadata:
 
 {{- $runners := list }}
 {{- if .Values.runner.enabled }}
-{{- $accounts := merge (dict "" (dict "annotations" .Values.runner.serviceAccountAnnotations)) .Values.runner.serviceAccounts }}
+{{- $accounts := set (deepCopy .Values.runner.serviceAccounts) "" (dict "annotations" .Values.runner.serviceAccountAnnotations) }}
 {{- range $set, $account := $accounts }}
 {{- $runners = append $runners $set }}
 ---
@@ -18,7 +18,7 @@ kind: ServiceAccount
 metadata:
   name: {{ include "driftless.runnerAccount" (list $ $set) }}
   namespace: {{ include "driftless.runnerNamespace" $ | quote }}
-  {{- with $account.annotations }}
+  {{- with ($account).annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}
   {{- end }}
