@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -19,13 +18,11 @@ func TestAFetchUndoesWhatRunsWroteInTheCheckout(t *testing.T) {
 		"a new folder":     func() { write(t, at("."), files{"lib/build/x.zip": "stray"}) },
 		"a replaced file":  func() { write(t, at("."), files{"lib/y": "stray"}) },
 		"a removed folder": func() { rig.Check(t, os.RemoveAll(at("lib/deep"))) },
-		"a file written in place": func() {
-			if err := os.WriteFile(at("lib/y"), []byte("z"), 0o600); !errors.Is(err, os.ErrPermission) {
-				rig.Check(t, err)
-			}
-		},
 	}
 	fetch(t, source)
+	info, err := os.Stat(at("lib/y"))
+	rig.Check(t, err)
+	equal(t, "a file's mode", info.Mode(), 0o400)
 	for name, spoil := range writes {
 		for when, then := range map[string]func(){
 			"a poll":    func() {},

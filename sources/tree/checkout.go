@@ -51,7 +51,8 @@ func (c *Checkout) Update(root *Dir) error {
 }
 
 // writtenSince reports whether the directory, which held the tree when the mark was made, has been
-// changed. Only root can change a read-only file and leave its folder's time alone.
+// changed. It looks at folders alone, for every fetch waits for it: only root can write a
+// read-only file in place.
 func (c *Checkout) writtenSince(mark string, held *Dir) bool {
 	made, err := os.Stat(mark)
 	if err != nil {
@@ -61,9 +62,9 @@ func (c *Checkout) writtenSince(mark string, held *Dir) bool {
 		info, err := os.Lstat(filepath.Join(c.Dir, name))
 		return err != nil || info.ModTime().After(made.ModTime())
 	}
-	written, asRoot := newer("."), os.Geteuid() == 0
+	written := newer(".")
 	Diff(nil, held, func(_, node Node) bool {
-		written = written || (node.Dir != nil || asRoot && node.Regular()) && newer(node.Path)
+		written = written || node.Dir != nil && newer(node.Path)
 		return !written
 	})
 	return written
