@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,7 +64,7 @@ func (e endpoint[In, Out]) describe() spec { return e.spec }
 
 func (e endpoint[In, Out]) serve(s Service, w http.ResponseWriter, r *http.Request) error {
 	in, err := e.arguments(w, r)
-	if err != nil {
+	if err = cmp.Or(err, needStack(in)); err != nil {
 		return err
 	}
 	out, err := e.run(r.Context(), s, in)

@@ -19,6 +19,15 @@ func queryFields[In any](in *In) map[string]reflect.Value {
 	return fields
 }
 
+// needStack refuses arguments that have a place for one stack and name none. A restore may name all.
+func needStack[In any](in In) error {
+	fields := queryFields(&in)
+	if id, has := fields["stack"]; has && id.IsZero() && !fields["all"].IsValid() {
+		return Errorf(CodeInvalid, `the argument "stack" is missing; give a stack's ID`)
+	}
+	return nil
+}
+
 func encodeQuery[In any](in In) string {
 	query := url.Values{}
 	for name, field := range queryFields(&in) {

@@ -39,7 +39,12 @@ var (
 	syncRoute = post("sync", "Fetch, and reconcile now",
 		func(ctx context.Context, s Service, in SyncRequest) (Status, error) { return s.Sync(ctx, in) })
 	approveRoute = post("approve", "Apply the waiting plan",
-		func(ctx context.Context, s Service, in ApproveRequest) (Stack, error) { return s.Approve(ctx, in) })
+		func(ctx context.Context, s Service, in ApproveRequest) (Stack, error) {
+			if in.Plan == "" {
+				return Stack{}, Errorf(CodeInvalid, `the argument "plan" is missing; give the ID of the plan that you reviewed`)
+			}
+			return s.Approve(ctx, in)
+		})
 	rejectRoute = post("reject", "Decline the waiting plan",
 		func(ctx context.Context, s Service, in RejectRequest) (Stack, error) { return s.Reject(ctx, in) })
 	cancelRoute  = post("cancel", "Interrupt runs", onStacks(Service.Cancel))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,7 +37,7 @@ func (s stream[In]) describe() spec {
 
 func (s stream[In]) serve(svc Service, w http.ResponseWriter, r *http.Request) error {
 	in, err := decodeQuery[In](r.URL.RawQuery)
-	if err != nil {
+	if err = cmp.Or(err, needStack(in)); err != nil {
 		return err
 	}
 	out := NewStream(w, s.produces)
