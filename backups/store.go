@@ -14,6 +14,7 @@ import (
 
 	"driftless/internal/durable"
 	"driftless/internal/stack"
+	"driftless/internal/wake"
 )
 
 // Store holds snapshots. It is safe for concurrent use, by the one process that holds its folder.
@@ -24,7 +25,7 @@ type Store struct {
 	local    *place
 	settings atomic.Pointer[settings]
 	// wake tells Run that there may be something to upload.
-	wake chan struct{}
+	wake wake.Signal
 	// writing admits one writer to the bucket at a time.
 	writing chan struct{}
 	keyMu   sync.Mutex
@@ -52,7 +53,7 @@ type settings struct {
 func Open(dir string, cfg Config) (*Store, error) {
 	root := filepath.Join(dir, "stacks")
 	s := &Store{
-		dir: dir, local: newPlace(folder(root), root), wake: make(chan struct{}, 1), writing: make(chan struct{}, 1),
+		dir: dir, local: newPlace(folder(root), root), wake: wake.New(), writing: make(chan struct{}, 1),
 		locks: map[stack.ID]*sync.Mutex{}, heads: map[stack.ID]head{},
 	}
 	if err := s.Configure(cfg); err != nil {
@@ -119,12 +120,7 @@ func (s *Store) lock(id stack.ID) (unlock func()) {
 	return lock.Unlock
 }
 
-func (s *Store) poke() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Store) poke() { s.wake.Send() }
 
 func (s *Store) stat(e entry) (os.FileInfo, error) {
 	return os.Stat(filepath.FromSlash(s.local.path(e)))

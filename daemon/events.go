@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"driftless/daemon/api"
+	"driftless/internal/wake"
 )
 
 // watcher is one caller of Watch. It holds what has changed and not how, so a slow one costs a
@@ -11,33 +12,26 @@ import (
 type watcher struct {
 	stacks  map[*entry]struct{}
 	sources map[*source]struct{}
-	wake    chan struct{}
-}
-
-func (w *watcher) nudge() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	wake    wake.Signal
 }
 
 func (d *Daemon) publish(e *entry) {
 	for w := range d.watchers {
 		w.stacks[e] = struct{}{}
-		w.nudge()
+		w.wake.Send()
 	}
 }
 
 func (d *Daemon) publishSource(src *source) {
 	for w := range d.watchers {
 		w.sources[src] = struct{}{}
-		w.nudge()
+		w.wake.Send()
 	}
 }
 
 // Watch implements api.Service.
 func (d *Daemon) Watch(ctx context.Context, send func(api.Event) error) error {
-	w := &watcher{stacks: map[*entry]struct{}{}, sources: map[*source]struct{}{}, wake: make(chan struct{}, 1)}
+	w := &watcher{stacks: map[*entry]struct{}{}, sources: map[*source]struct{}{}, wake: wake.New()}
 	d.mu.Lock()
 	d.watchers[w] = struct{}{}
 	d.mu.Unlock()

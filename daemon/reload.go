@@ -11,6 +11,7 @@ import (
 	"driftless/daemon/reconcile"
 	"driftless/internal/redact"
 	"driftless/internal/stack"
+	"driftless/internal/wake"
 	"driftless/planner"
 	"driftless/planner/versions"
 	"driftless/sources"
@@ -126,7 +127,7 @@ func (d *Daemon) openSources(cfg *config.Config) (all map[string]*source, opened
 			all[wanted.Name] = old
 			continue
 		}
-		src := &source{cfg: wanted, fetching: make(chan struct{}, 1), poked: make(chan struct{}, 1)}
+		src := &source{cfg: wanted, fetching: make(chan struct{}, 1), poked: wake.New()}
 		if src.handle, err = sources.Open(wanted.Config, d.sourceDir(wanted.Name)); err == nil {
 			src.reviewer, err = d.newReviewer(src, cfg.PublicURL)
 		}

@@ -16,6 +16,7 @@ import (
 	"driftless/daemon/config"
 	"driftless/daemon/review"
 	"driftless/internal/stack"
+	"driftless/internal/wake"
 	"driftless/sources"
 )
 
@@ -26,7 +27,7 @@ type source struct {
 	// fetching is held, by sending to it, from a fetch until its revision is tracked, so that
 	// revisions are tracked in order. It is passed on to the source that replaces this one.
 	fetching chan struct{}
-	poked    chan struct{}
+	poked    wake.Signal
 	reviewer *review.Reviewer
 
 	// The rest is guarded by Daemon.mu.
@@ -41,12 +42,7 @@ type source struct {
 var errEmpty = errors.New("the source has no files at all, so its stacks are left as they were")
 
 // poke asks for a fetch. Pokes that come during one cause just one more.
-func (s *source) poke() {
-	select {
-	case s.poked <- struct{}{}:
-	default:
-	}
-}
+func (s *source) poke() { s.poked.Send() }
 
 // prime tracks each source's last fetched revision, once. Looking at the record does not need it.
 func (d *Daemon) prime() {

@@ -17,6 +17,7 @@ import (
 	"driftless/internal/durable"
 	"driftless/internal/line"
 	"driftless/internal/stack"
+	"driftless/internal/wake"
 )
 
 const slack = "slack"
@@ -29,7 +30,7 @@ type Outbox struct {
 	dir    string
 	report func(receiverKind string, err error)
 	// reconfigured tells Run that the receivers have changed.
-	reconfigured chan struct{}
+	reconfigured wake.Signal
 
 	mu        sync.Mutex
 	publicURL string
@@ -48,7 +49,7 @@ type route struct {
 // New returns the outbox in dir, with no receivers until Configure. It calls report, which must not
 // call back, with the result of each delivery, and with an error for each event that is lost.
 func New(dir string, report func(receiverKind string, err error)) *Outbox {
-	return &Outbox{dir: dir, report: report, reconfigured: make(chan struct{}, 1), queues: map[string]*queue{}}
+	return &Outbox{dir: dir, report: report, reconfigured: wake.New(), queues: map[string]*queue{}}
 }
 
 // Configure sets the receivers, and the address that links start with. What waits for a receiver
@@ -74,7 +75,7 @@ func (o *Outbox) Configure(publicURL string, receivers []config.Notify) error {
 		routes = append(routes, route{receiver: receiver, queue: queues[folder]})
 	}
 	if !reflect.DeepEqual(receivers, o.receivers) { // A delivery that is cut short may arrive twice.
-		signal(o.reconfigured)
+		o.reconfigured.Send()
 	}
 	o.publicURL, o.receivers, o.routes, o.queues = publicURL, receivers, routes, queues
 	folders, _ := os.ReadDir(o.dir) // There is none before the first event, and leftovers do no harm.
@@ -171,11 +172,4 @@ func (o *Outbox) couriers() []courier {
 		}
 	}
 	return all
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"driftless/internal/durable"
+	"driftless/internal/wake"
 )
 
 const (
@@ -32,7 +33,7 @@ type letter struct {
 // queue is one receiver's events, a numbered file each.
 type queue struct {
 	dir    string
-	pushed chan struct{}
+	pushed wake.Signal
 
 	mu      sync.Mutex
 	numbers []uint64
@@ -44,7 +45,7 @@ func openQueue(dir string) (*queue, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	q := &queue{dir: dir, pushed: make(chan struct{}, 1)}
+	q := &queue{dir: dir, pushed: wake.New()}
 	for _, file := range files { // They are sorted by name, and so by number.
 		if number, err := strconv.ParseUint(strings.TrimSuffix(file.Name(), ".json"), 10, 64); err == nil {
 			q.numbers, q.last = append(q.numbers, number), number
@@ -66,7 +67,7 @@ func (q *queue) push(event Event) error {
 		return fmt.Errorf("a notification was lost: %w", err)
 	}
 	q.numbers = append(q.numbers, q.last)
-	signal(q.pushed)
+	q.pushed.Send()
 	if len(q.numbers) <= maxQueued {
 		return nil
 	}

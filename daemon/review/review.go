@@ -17,6 +17,7 @@ import (
 	"driftless/daemon/api"
 	"driftless/daemon/config"
 	"driftless/internal/stack"
+	"driftless/internal/wake"
 	"driftless/sources/forge"
 )
 
@@ -50,7 +51,7 @@ type Reviewer struct {
 	forge  *forge.Forge
 	memory *memory
 	// changed and poked wake the loops for statuses and for pull requests.
-	changed, poked chan struct{}
+	changed, poked wake.Signal
 	statuses       statusQueue
 	// jobs are the pull requests under way. Only their loop touches it.
 	jobs map[int64]*job
@@ -75,7 +76,7 @@ func New(cfg Config) (*Reviewer, error) {
 		return nil, err
 	}
 	return &Reviewer{
-		cfg: cfg, forge: opened, memory: remembered, changed: make(chan struct{}, 1), poked: make(chan struct{}, 1),
+		cfg: cfg, forge: opened, memory: remembered, changed: wake.New(), poked: wake.New(),
 		jobs: map[int64]*job{}, problems: map[string]string{}, statuses: statusQueue{latest: remembered.statuses()},
 	}, nil
 }
@@ -93,7 +94,7 @@ func (r *Reviewer) Run(ctx context.Context) {
 }
 
 // Poke has the open pull requests looked at again. It never blocks.
-func (r *Reviewer) Poke() { signal(r.poked) }
+func (r *Reviewer) Poke() { r.poked.Send() }
 
 // Problem says what is failing now, or is empty.
 func (r *Reviewer) Problem() string {
@@ -103,7 +104,7 @@ func (r *Reviewer) Problem() string {
 }
 
 // repeat calls work now, whenever it is woken, and after a pause if it failed.
-func (r *Reviewer) repeat(ctx context.Context, name string, wake <-chan struct{}, work func(context.Context) error) {
+func (r *Reviewer) repeat(ctx context.Context, name string, woken wake.Signal, work func(context.Context) error) {
 	for pause := firstRetry; ; {
 		err := errors.Join(work(ctx), r.memory.save())
 		if ctx.Err() != nil {
@@ -125,7 +126,7 @@ func (r *Reviewer) repeat(ctx context.Context, name string, wake <-chan struct{}
 		case <-ctx.Done():
 			return
 		case <-retry:
-		case <-wake:
+		case <-woken:
 		}
 	}
 }
@@ -153,11 +154,4 @@ func (r *Reviewer) unlessRefused(err error) error {
 		return nil
 	}
 	return err
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
 }

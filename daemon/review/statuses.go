@@ -39,7 +39,7 @@ func (r *Reviewer) observe(s api.Stack) {
 	}
 	if status, ok := statusOf(s, r.cfg.PublicURL); ok {
 		r.statuses.add(s.ID, status, s.Status == stack.InSync && s.AppliedCommit != s.Commit)
-		signal(r.changed)
+		r.changed.Send()
 	}
 }
 
@@ -51,7 +51,7 @@ func (r *Reviewer) drop(s api.Stack) {
 	}
 	r.statuses.forget(s.ID)
 	r.memory.change(func(t told) { delete(t.Statuses, s.ID) })
-	signal(r.changed)
+	r.changed.Send()
 }
 
 // statusOf is what the forge should show for a stack, if anything. It holds none of the stack's
