@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"driftless/internal/digest"
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 )
@@ -146,7 +147,7 @@ func (m *Module) add(other *Module) {
 	m.Encrypted = m.Encrypted || other.Encrypted
 	m.UsesWorkspace = m.UsesWorkspace || other.UsesWorkspace
 	m.InitUsesVariables = m.InitUsesVariables || other.InitUsesVariables
-	m.InitDigest = digest([]string{m.InitDigest, other.InitDigest})
+	m.InitDigest = digest.Of([]string{m.InitDigest, other.InitDigest})
 }
 
 // sort orders the lists and drops what is repeated. A resource that is listed twice is protected if either is.

@@ -1,9 +1,6 @@
 package module
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"driftless/internal/digest"
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 )
@@ -187,11 +185,6 @@ func (r *reader) finish() *Module {
 	for _, name := range slices.Sorted(maps.Keys(r.init)) {
 		parts = append(parts, name, r.init[name])
 	}
-	m.InitDigest = digest(parts)
+	m.InitDigest = digest.Of(parts)
 	return m
-}
-
-func digest(parts []string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return hex.EncodeToString(sum[:])
 }

@@ -3,14 +3,13 @@ package accelerator
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"driftless/internal/digest"
 	"driftless/planner/providers"
 )
 
@@ -45,22 +44,24 @@ func (p *provider) environment() []string {
 // environment: a variable can switch features on, or make a required argument optional. Of a
 // credential or a path, which differ from run to run, it takes only that they are set.
 func cacheKey(content providers.Hash, run Run) string {
-	digest := sha256.New()
-	fmt.Fprintln(digest, content)
-	for _, name := range slices.Sorted(maps.Keys(run.Env)) {
+	var key struct {
+		Content providers.Hash
+		Env     map[string]*string // Nil for what is only known to be set.
+	}
+	key.Content, key.Env = content, map[string]*string{}
+	for name, value := range run.Env {
 		if strings.HasPrefix(name, "DRIFTLESS_") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_WORKSPACE" {
 			continue
 		}
-		value := run.Env[name]
 		// A credential set can hold switches too.
 		isSwitch := slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "on", "off"}, strings.ToLower(value))
 		if filepath.IsAbs(value) || slices.Contains(run.Secret, name) && !isSwitch {
-			fmt.Fprintf(digest, "%q is set\n", name)
+			key.Env[name] = nil
 		} else {
-			fmt.Fprintf(digest, "%q=%q\n", name, value)
+			key.Env[name] = &value
 		}
 	}
-	return fmt.Sprintf("%x", digest.Sum(nil))
+	return digest.Of(key)
 }
 
 // overridesProviders reports whether the user may have told the engine to run other providers than the locked ones.

@@ -2,8 +2,6 @@ package providers
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"driftless/internal/digest"
 )
 
 const (
@@ -42,7 +42,7 @@ func (s *Store) takeTurns(ctx context.Context, in Init, locks []Locked) (done fu
 	giveUp, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	for _, want := range wanted {
-		turn := flock.New(filepath.Join(s.turns(), fmt.Sprintf("%x", sha256.Sum256([]byte(want)))))
+		turn := flock.New(filepath.Join(s.turns(), digest.Of(want)))
 		if first, _ := turn.TryLock(); first { // On an error the wait below ends at once.
 			held = append(held, turn)
 			_ = os.Chtimes(turn.Path(), time.Time{}, time.Now()) // If this fails, nobody waits.

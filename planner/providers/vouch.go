@@ -1,13 +1,12 @@
 package providers
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"driftless/internal/digest"
 	"driftless/internal/durable"
 )
 
@@ -40,6 +39,6 @@ func (s *Store) accepted(lock Locked, contents []stored) (stored, bool) {
 func (s *Store) voucher(lock Locked) (string, bool) {
 	archives := slices.DeleteFunc(slices.Clone(lock.Hashes), func(hash Hash) bool { return !strings.HasPrefix(string(hash), "zh:") })
 	slices.Sort(archives)
-	name := sha256.Sum256(fmt.Appendf(nil, "%q %q", lock.Release, archives))
-	return filepath.Join(s.dir, "vouchers", fmt.Sprintf("%x", name)), len(archives) > 0
+	name := digest.Of(Locked{lock.Release, archives})
+	return filepath.Join(s.dir, "vouchers", name), len(archives) > 0
 }
