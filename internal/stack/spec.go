@@ -14,6 +14,9 @@ const (
 	Terraform Engine = "terraform"
 )
 
+// Oldest is the first version of the engine that driftless can run, or empty for an unknown engine.
+func (e Engine) Oldest() string { return map[Engine]string{Tofu: "1.6.0", Terraform: "1.5.0"}[e] }
+
 // ApplyMode says which plans are applied without a person.
 type ApplyMode string
 

@@ -21,15 +21,10 @@ type requirement struct {
 }
 
 func parseRequirement(engine stack.Engine, constraints []string) (requirement, error) {
-	want := requirement{engine: engine}
-	switch engine {
-	case stack.Tofu:
-		want.oldest = version.Must(version.NewVersion("1.6.0"))
-	case stack.Terraform:
-		want.oldest = version.Must(version.NewVersion("1.5.0"))
-	default:
-		return want, fmt.Errorf("unknown engine %q; use %q or %q", engine, stack.Tofu, stack.Terraform)
+	if engine.Oldest() == "" {
+		return requirement{}, fmt.Errorf("unknown engine %q; use %q or %q", engine, stack.Tofu, stack.Terraform)
 	}
+	want := requirement{engine: engine, oldest: version.Must(version.NewVersion(engine.Oldest()))}
 	for _, text := range constraints {
 		if err := want.add(withoutComments(text)); err != nil {
 			return want, fmt.Errorf("%q is not a version constraint; write one such as \"1.11.5\" or \"~> 1.11\"", strings.TrimSpace(text))

@@ -61,7 +61,7 @@ func (d *draft) galleyModule(module *field) error {
 }
 
 func (d *draft) galleyVersion(f *field) {
-	const oldest = "1.5.0" // The oldest Terraform that driftless runs.
+	oldest := stack.Terraform.Oldest()
 	pinned, err := version.NewVersion(f.text())
 	switch {
 	case f.empty():
