@@ -13,6 +13,7 @@ import (
 
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
+	"driftless/sources/forge"
 	"driftless/sources/gitrepo"
 )
 
@@ -67,15 +68,12 @@ func (a *access) installation(app GitHubApp) (*ghinstallation.Transport, error) 
 	if err != nil {
 		return nil, err
 	}
-	tokens.BaseURL = strings.TrimSuffix(cmp.Or(app.APIURL, gitHubAPI(a.own.Host())), "/")
-	return tokens, nil
-}
-
-func gitHubAPI(host string) string {
-	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
-		return "https://api." + host
+	api, err := forge.GitHubAPI("https://" + a.own.Host())
+	if err != nil {
+		return nil, err
 	}
-	return "https://" + host + "/api/v3"
+	tokens.BaseURL = strings.TrimSuffix(cmp.Or(app.APIURL, api), "/")
+	return tokens, nil
 }
 
 // ownLogin holds a GitHub App's token, if there is an App, that is good for at least a minute.

@@ -129,7 +129,7 @@ func TestGitHubAPI(t *testing.T) {
 		"https://github.com": "https://api.github.com", "https://api.github.com": "https://api.github.com", "https://acme.ghe.com": "https://api.acme.ghe.com",
 		"https://git.example.com": "https://git.example.com/api/v3", "https://git.example.com/api/v3/": "https://git.example.com/api/v3",
 	} {
-		if got, err := gitHubAPI(site); got != want || err != nil {
+		if got, err := GitHubAPI(site); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", site, got, err)
 		}
 	}

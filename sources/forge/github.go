@@ -21,7 +21,7 @@ type gitHubDriver struct {
 
 func newGitHub(cfg Config, owner, name string, transport http.RoundTripper) (driver, error) {
 	d := gitHubDriver{owner: owner, name: name}
-	api, err := gitHubAPI(cfg.URL)
+	api, err := GitHubAPI(cfg.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func newGitHub(cfg Config, owner, name string, transport http.RoundTripper) (dri
 	return d, err
 }
 
-// gitHubAPI is on a host of its own for GitHub's clouds, and under the front page for Enterprise Server.
-func gitHubAPI(site string) (string, error) {
+// GitHubAPI is on a host of its own for GitHub's clouds, and under the front page for Enterprise Server.
+func GitHubAPI(site string) (string, error) {
 	u, err := url.Parse(site)
 	if err != nil {
 		return "", errors.New("url is not a URL")
