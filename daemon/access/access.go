@@ -61,7 +61,7 @@ func (a *Access) RequireOr(next http.Handler, refuse func(http.ResponseWriter, *
 			refuse(w, r, err)
 			return
 		}
-		ctx, end := context.WithCancel(api.WithActor(WithPrincipal(r.Context(), principal), principal.Name))
+		ctx, end := context.WithCancel(api.WithActor(withPrincipal(r.Context(), principal), principal.Name))
 		defer end()
 		go endOnChange(ctx, end, principal, identify)
 		next.ServeHTTP(w, r.WithContext(ctx))

@@ -44,12 +44,12 @@ func (p Principal) CanSomewhere(role config.Role) bool {
 
 type principalKey struct{}
 
-// WithPrincipal says who makes the calls under the context.
-func WithPrincipal(ctx context.Context, p Principal) context.Context {
+// withPrincipal says who makes the calls under the context.
+func withPrincipal(ctx context.Context, p Principal) context.Context {
 	return context.WithValue(ctx, principalKey{}, p)
 }
 
-// From returns the principal given to WithPrincipal, or the zero one.
+// From returns the principal given to withPrincipal, or the zero one.
 func From(ctx context.Context) Principal {
 	p, _ := ctx.Value(principalKey{}).(Principal)
 	return p

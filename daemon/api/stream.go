@@ -91,8 +91,8 @@ func (s *Stream) Event(value any) error {
 	return err
 }
 
-// KeepAlive sends a comment now and then. Call stop before the handler returns.
-func (s *Stream) KeepAlive() (stop func()) {
+// keepAlive sends a comment now and then. Call stop before the handler returns.
+func (s *Stream) keepAlive() (stop func()) {
 	done := make(chan struct{})
 	var beating sync.WaitGroup
 	beating.Go(func() {
@@ -116,7 +116,7 @@ func serveLogs(s Service, q LogsQuery, out *Stream, r *http.Request) error {
 }
 
 func serveEvents(s Service, _ nothing, out *Stream, r *http.Request) error {
-	defer out.KeepAlive()()
+	defer out.keepAlive()()
 	return s.Watch(r.Context(), func(event Event) error { return out.Event(event) })
 }
 

@@ -75,7 +75,7 @@ func (c *Config) Secrets() []string {
 		}
 	}
 	for _, set := range c.Credentials {
-		all = append(all, SecretsOf(set)...)
+		all = append(all, secretsOf(set)...)
 	}
 	for _, token := range c.Tokens {
 		all = append(all, token.Value)
@@ -96,9 +96,9 @@ func (c *Config) Secrets() []string {
 	return slices.DeleteFunc(slices.Compact(all), func(secret string) bool { return secret == "" })
 }
 
-// SecretsOf lists the secret values of a credential set. A region and a switch are none, and
+// secretsOf lists the secret values of a credential set. A region and a switch are none, and
 // masking them would garble every plan.
-func SecretsOf(set stack.Credentials) []string {
+func secretsOf(set stack.Credentials) []string {
 	all := slices.AppendSeq(slices.Collect(maps.Values(set.Secrets)), maps.Values(set.Files))
 	for name, value := range set.Env {
 		if stack.SecretEnv(name, value) {

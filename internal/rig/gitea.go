@@ -91,11 +91,3 @@ func (f *Forge) Host(name string, repo *Repo) string {
 	})
 	return address
 }
-
-// AddWebhook has the repository's pushes and pull requests posted to target.
-func (f *Forge) AddWebhook(name, target, secret string) {
-	f.t.Helper()
-	f.API(http.MethodPost, fmt.Sprintf("/repos/%s/%s/hooks", f.User, name), fmt.Sprintf(
-		`{"type": "gitea", "active": true, "events": ["push", "pull_request"], "config": {"url": %q, "content_type": "json", "secret": %q}}`,
-		target, secret))
-}

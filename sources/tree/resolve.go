@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// MaxLinks is the most symlinks that one path may cross. Linux gives up at the same count.
-const MaxLinks = 40
+// maxLinks is the most symlinks that one path may cross. Linux gives up at the same count.
+const maxLinks = 40
 
 // Resolve finds a path as the operating system would, and returns the symlinks that it crossed,
 // with an error too. A path that names nothing is no error: the node says where it would be.
@@ -37,8 +37,8 @@ func (d *Dir) Resolve(name string) (node Node, crossed []Node, err error) {
 			continue
 		}
 		crossed = append(crossed, next)
-		if len(crossed) > MaxLinks {
-			return Node{}, crossed, fmt.Errorf("%s leads through over %d symlinks; break the loop", name, MaxLinks)
+		if len(crossed) > maxLinks {
+			return Node{}, crossed, fmt.Errorf("%s leads through over %d symlinks; break the loop", name, maxLinks)
 		}
 		if path.IsAbs(next.Target()) {
 			return Node{}, crossed, leaving(name, crossed)
