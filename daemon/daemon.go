@@ -137,6 +137,13 @@ func (d *Daemon) Close() error {
 	d.drain()
 	d.await(context.Background(), func() bool { return d.queue.turns == 0 }) //nolint:errcheck // Only a context can fail it.
 	err := d.flush()
+	for _, e := range d.entries {
+		if e.proposal != nil { // No later process would apply a plan that this one saved.
+			t := d.newTurn(e, stack.Run{})
+			t.Proposal = nil
+			err = errors.Join(err, t.ExpirePlan())
+		}
+	}
 	if d.queue.wrote {
 		ctx, stop := context.WithTimeout(context.Background(), lastWords)
 		defer stop()

@@ -80,7 +80,7 @@ func (d *Daemon) configure(cfg *config.Config) error {
 		d.loadCached(src)
 	}
 
-	defer d.flush() //nolint:errcheck // It is logged, and tried again.
+	defer d.flush() // A failure is logged, and tried again.
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.untrackOrphans()

@@ -98,7 +98,7 @@ func (d *Daemon) fetchAll(ctx context.Context, patterns []string) {
 }
 
 func (d *Daemon) receive(src *source, revision *sources.Revision, err error, fetched bool) {
-	defer d.flush() //nolint:errcheck // It is logged, and tried again.
+	defer d.flush() // A failure is logged, and tried again.
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.sources[src.cfg.Name] != src {

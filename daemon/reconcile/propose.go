@@ -84,7 +84,7 @@ func (t *Turn) gather(ctx context.Context, p *Proposal) error {
 		Spec: t.Tracking.Spec, Intent: p.intent, Plan: &plan, Now: time.Now(), Location: setup.Location,
 		InputsChanged: p.inputs != t.Ledger.Settled, Fresh: t.Tracking.Fresh || t.Ledger.AsNew, Suspicious: t.Tracking.Suspicious,
 	}
-	if p.failure != nil {
+	if p.result.Failure != nil {
 		// The state of a refused plan is not known, and only its protections are judged.
 		f.Memory, f.State = t.Ledger.Memory, t.Ledger.Memory.Seen
 		return nil

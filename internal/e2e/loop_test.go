@@ -169,7 +169,11 @@ func TestApprovalNamesOnePlan(t *testing.T) {
 	// Neither a commit to another stack nor a restart, which loses the saved file, ends a plan.
 	repo.Push(files{"other/b.tf": w.thing("more")})
 	d.Converge("infra/other")
-	d.Restart()
+	d.Stop()
+	if left, _ := filepath.Glob(filepath.Join(d.DataDir, "stacks", "*", "run", "*plan*")); len(left) > 0 {
+		t.Fatalf("a stopped daemon left %q", left)
+	}
+	d.Start()
 	d.Must("approve", app, "--plan", string(second))
 	refused(t, d, []string{"approve", app, "--plan", string(second)}, "no plan that waits")
 	w.expect("create a", "create other", "create more", "create c")

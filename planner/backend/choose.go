@@ -16,6 +16,9 @@ import (
 // Local is the type of the backend that is a file.
 const Local = "local"
 
+// IsHCP reports whether a type of backend is HCP Terraform, or a service that acts like it.
+func IsHCP(backendType string) bool { return backendType == "remote" || backendType == "cloud" }
+
 // Choice is how the engine is told about the backend.
 type Choice struct {
 	// Backend holds the type, and the settings to give to init beside the module's own.

@@ -184,7 +184,7 @@ func (s *session) initEngine(ctx context.Context, choice backend.Choice) error {
 // not exist yet; HCP Terraform's may have no default one, and would ask.
 func (s *session) preselectWorkspace(choice backend.Choice) error {
 	selected := filepath.Join(s.req.DataDir(), "environment")
-	if s.req.Spec.Workspace != "" && (choice.Type == "remote" || choice.Type == "cloud") {
+	if s.req.Spec.Workspace != "" && backend.IsHCP(choice.Type) {
 		return os.WriteFile(selected, []byte(s.req.Spec.Workspace), 0o600)
 	}
 	return os.RemoveAll(selected)

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"driftless/internal/stack"
 	"driftless/internal/state"
 	"driftless/planner/accelerator"
+	"driftless/planner/backend"
 	"driftless/planner/engine"
 )
 
@@ -29,10 +31,13 @@ func (s *session) plan(ctx context.Context) error {
 			_, err = s.planWith(ctx, nil)
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.readPlannedState(ctx)
 	}
-	if err := s.readPlannedState(ctx); err != nil {
+	if err != nil && backend.IsHCP(s.setup.Backend.Type) {
+		return fmt.Errorf("%w (HCP Terraform works only as a store for state: check that the workspace's execution mode is local)", err)
+	}
+	if err != nil {
 		return err
 	}
 	if err := s.hooks(ctx, stack.AfterPlan); err != nil || !s.req.Verify || !s.nothingToApply() {
@@ -127,11 +132,11 @@ func (s *session) show(ctx context.Context, extra engine.Extra) error {
 // to the backend. A plan that OpenTofu has encrypted is no zip file, so then the backend is asked.
 func (s *session) readPlannedState(ctx context.Context) error {
 	saved, err := zip.OpenReader(s.req.Path(PlanFile))
-	if errors.Is(err, zip.ErrFormat) {
+	if errors.Is(err, zip.ErrFormat) && s.result.Setup.Sealed {
 		return s.pull(ctx)
 	}
-	if err != nil {
-		return err
+	if err != nil { // Of a plan that ran remotely, the file is only a bookmark.
+		return fmt.Errorf("the engine saved no plan on this machine: %w", err)
 	}
 	defer saved.Close()
 	summary, err := state.ReadPlan(saved)
