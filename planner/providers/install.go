@@ -19,8 +19,8 @@ type Init struct {
 }
 
 // Install calls in.Run so that the engine fetches only what the store lacks, and stores what it
-// fetched. Afterwards the data directory holds only links to providers. An error of in.Run is
-// returned as it is.
+// fetched. Afterwards the data directory holds only links to providers, but for those that the
+// module brings as archives. An error of in.Run is returned as it is.
 func (s *Store) Install(ctx context.Context, in Init) error {
 	guard := s.guard()
 	if _, err := guard.TryRLockContext(ctx, retry); err != nil {
@@ -67,7 +67,7 @@ func (s *Store) offer(in Init, locks []Locked, cache string) error {
 		return err
 	}
 	for release, contents := range all {
-		if in.hasUnpacked(release) {
+		if in.hasUnpacked(release) || in.ownsArchive(release) {
 			continue
 		}
 		if lock, ok := entryFor(locks, release); ok {
@@ -106,6 +106,12 @@ func (s *Store) collect(in Init, locks []Locked, cache string) error {
 			continue
 		}
 		target, err := os.Readlink(cached)
+		if err != nil && in.ownsArchive(found.Release) {
+			if err := errors.Join(os.Remove(found.dir), os.Rename(cached, found.dir)); err != nil {
+				return err
+			}
+			continue
+		}
 		if err != nil { // Not a link, so the engine unpacked it.
 			kept, err := s.adopt(found.Release, cached)
 			if err != nil {
@@ -140,12 +146,23 @@ func dropUnlocked(in Init) error {
 
 // hasUnpacked reports whether the engine will find the release ready to be linked to.
 func (in Init) hasUnpacked(release Release) bool {
-	dirs := append([]string{filepath.Join(in.ModuleDir, "terraform.d", "plugins")}, in.PluginDirs...)
+	dirs := append([]string{in.ownPlugins()}, in.PluginDirs...)
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		_, err := os.Stat(release.under(dir))
 		return err == nil
 	})
 }
+
+// ownsArchive reports whether the module brings the release as a zip. That may be another build than
+// the published one, so it stays out of the store, and nothing stored stands in for it.
+func (in Init) ownsArchive(release Release) bool {
+	name := fmt.Sprintf("terraform-provider-%s_%s_%s.zip", release.Type(), release.Version, platform)
+	_, err := os.Stat(filepath.Join(in.ownPlugins(), release.Address, name))
+	return err == nil
+}
+
+// ownPlugins is where the engines look for providers in a module, before they ask a registry.
+func (in Init) ownPlugins() string { return filepath.Join(in.ModuleDir, "terraform.d", "plugins") }
 
 func entryFor(locks []Locked, release Release) (Locked, bool) {
 	i := slices.IndexFunc(locks, func(lock Locked) bool { return lock.Release == release })

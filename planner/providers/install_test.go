@@ -118,6 +118,33 @@ func TestPluginDirsNeedNoNetwork(t *testing.T) {
 	})
 }
 
+func TestAModulesOwnBuildIsNeitherSharedNorReplaced(t *testing.T) {
+	eachSite(t, func(t *testing.T, s *site) {
+		const name = "terraform-provider-thing_v1.0.0"
+		installed := func(in Init) string {
+			return rig.ReadFile(t, filepath.Join(Release{address, "1.0.0"}.Dir(s.install(in).DataDir), name))
+		}
+		// This is the engines' default, less the registry.
+		config := t.TempDir()
+		rig.WriteFiles(t, config, map[string]string{"cli.tfrc": "provider_installation {\n  filesystem_mirror { path = \"terraform.d/plugins\" }\n}\n"})
+		offline := &site{Store: s.Store, t: t, binary: s.binary, env: append(rig.Env(t), "TF_CLI_CONFIG_FILE="+filepath.Join(config, "cli.tfrc"))}
+		for range 2 { // Before the published build is stored, and after.
+			in := offline.module("1.0.0")
+			rig.WriteFiles(t, filepath.Join(in.ModuleDir, "terraform.d", "plugins", address), map[string]string{
+				"terraform-provider-thing_1.0.0_" + platform + ".zip": string(zipOf(t, name, "patched")),
+			})
+			for range 2 { // Unlocked, and locked.
+				if got := installed(in); got != "patched" {
+					t.Errorf("the module that holds a build got %q", got)
+				}
+			}
+			if installed(s.module("1.0.0")) == "patched" {
+				t.Error("another module got that build")
+			}
+		}
+	})
+}
+
 func TestAHungInitHoldsOthersBackOnlyBriefly(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rig.Tool(t, "tofu"))

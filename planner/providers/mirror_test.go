@@ -22,13 +22,17 @@ import (
 
 // archive is a provider's zip. init never runs the program in it.
 func archive(t *testing.T, name, version string) []byte {
+	return zipOf(t, "terraform-provider-"+name+"_v"+version, fmt.Sprintf("#!/bin/sh\n# %s %s\n", name, version))
+}
+
+func zipOf(t *testing.T, name, program string) []byte {
 	var zipped bytes.Buffer
 	writer := zip.NewWriter(&zipped)
-	header := &zip.FileHeader{Name: "terraform-provider-" + name + "_v" + version}
+	header := &zip.FileHeader{Name: name}
 	header.SetMode(0o755)
 	file, err := writer.CreateHeader(header)
 	rig.Check(t, err)
-	fmt.Fprintf(file, "#!/bin/sh\n# %s %s\n", name, version)
+	fmt.Fprint(file, program)
 	rig.Check(t, writer.Close())
 	return zipped.Bytes()
 }
