@@ -1,7 +1,9 @@
 #!/bin/sh
 set -e
 systemd-sysusers driftless.conf
-chgrp driftless /etc/driftless /etc/driftless/config.hcl
+chgrp driftless /etc/driftless
+# dpkg does not bring back a configuration file that was deleted.
+[ ! -e /etc/driftless/config.hcl ] || chgrp driftless /etc/driftless/config.hcl
 # Commands work before the service's first start, which would otherwise make this.
 [ -d /var/lib/driftless ] || install -d -o driftless -g driftless -m 700 /var/lib/driftless
 if [ -d /run/systemd/system ]; then
