@@ -115,7 +115,7 @@ func TestArchiveAndLinks(t *testing.T) {
 		s := find(t, r, "envs/é prod")
 		equal(t, "archive", archived(t, r, "envs/é prod"), inputs)
 		equal(t, "inputs", r.Inputs(s), slices.Sorted(maps.Keys(inputs)))
-		equal(t, "links", r.Links(s), []string{".opentofu-version", "README.md", "build/.keep", "common/other.txt", "envs/dev", "envs/é prod/sub"})
+		equal(t, "links", r.Links(s), []string{".opentofu-version", "README.md", "build/.keep", "common/other.txt", "envs/dev", "envs/é prod/sub/nested"})
 		equal(t, "version files", s.VersionFiles, map[stack.Engine]string{stack.Tofu: "1.11.5"})
 		equal(t, "required version", s.RequiredVersion, []string{">= 1.5"})
 	}

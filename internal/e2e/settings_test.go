@@ -113,11 +113,11 @@ resource "terraform_data" "x" {
   triggers_replace = var.round
   provisioner "local-exec" { command = "sh ./build.sh" }
 }
-output "built" { value = try(file("${path.module}/${"."}./build/log"), "") }`
+output "built" { value = try(file(join("/", [replace("__", "_", "."), "build", "log"])), "") }`
 	// The script reaches the rest of the repository in a way that cannot be read off the code.
-	script := "cd ..; mkdir -p build; cat tools/word >> build/log"
+	script := "cd ..; cat tools/word >> build/log"
 	repo, d := converged(t, stack.Tofu, files{
-		"tools/word": "x", "a/main.tf": code, "a/build.sh": script, "a/driftless.hcl": "variables = { round = 1 }",
+		"tools/word": "x", "build/.keep": "", "a/main.tf": code, "a/build.sh": script, "a/driftless.hcl": "variables = { round = 1 }",
 		"b/main.tf": code, "b/build.sh": script, "b/driftless.hcl": "variables = { round = 1 }",
 	})
 	repo.Push(files{"a/driftless.hcl": "variables = { round = 2 }"})

@@ -11,8 +11,8 @@ import (
 // Loan is what a tree holds only for the length of one run: links to the rest of the repository,
 // which would otherwise cost disk as stacks times files, and generated files, which hold secrets.
 type Loan struct {
-	journal string
-	items   []lent
+	root, journal string
+	items         []lent
 }
 
 type lent struct {
@@ -22,7 +22,7 @@ type lent struct {
 
 // Borrow starts a loan, after taking back any that a killed run left. Call it before Sync.
 func (t *Tree) Borrow() (*Loan, error) {
-	l := &Loan{journal: filepath.Join(filepath.Dir(t.dir), "lent.json")}
+	l := &Loan{root: t.dir, journal: filepath.Join(filepath.Dir(t.dir), "lent.json")}
 	if data, err := os.ReadFile(l.journal); err == nil {
 		// Only a power cut can damage it, and generated files are written over by the next run.
 		_ = json.Unmarshal(data, &l.items)
@@ -85,6 +85,10 @@ func (l *Loan) Return() error {
 		}
 		if err := os.Remove(item.Path); err != nil {
 			return err
+		}
+		// A folder that was made for links goes too, or it could never be linked whole.
+		for dir := filepath.Dir(item.Path); item.Link && dir != l.root && os.Remove(dir) == nil; {
+			dir = filepath.Dir(dir)
 		}
 	}
 	l.items = nil

@@ -212,5 +212,29 @@ func (s *Set) Links(repo *tree.Dir) []string {
 		links = append(links, rest...)
 	}
 	slices.Sort(links)
-	return links
+	return openSmall(repo, links)
+}
+
+// A directory of at most smallDir files is linked a file at a time, up to maxOpened files in all.
+const smallDir, maxOpened = 4, 64
+
+// openSmall gives the work tree its own copy of each directory that is nearly empty. Such a one
+// is mostly there to be built into, and through a link the result would reach other stacks.
+func openSmall(repo *tree.Dir, links []string) (all []string) {
+	budget := maxOpened
+	var open func(tree.Node)
+	open = func(node tree.Node) {
+		if node.Kind != tree.Directory || IsStack(node.Dir) || node.Dir.Files == 0 || node.Dir.Files > min(smallDir, budget) {
+			all = append(all, node.Path)
+			return
+		}
+		for _, entry := range node.Dir.Entries {
+			open(node.Child(entry))
+		}
+		budget -= node.Dir.Files
+	}
+	for _, name := range links {
+		open(repo.At(name))
+	}
+	return all
 }
