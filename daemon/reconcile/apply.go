@@ -94,7 +94,7 @@ func (t *Turn) conclude(ctx context.Context, result runner.Result) error {
 		if err := t.recover(ctx); err != nil {
 			return err
 		}
-	} else if result.State != nil {
+	} else if result.State != nil && !progress.Killed {
 		t.Ledger.Memory.Tainted = slices.DeleteFunc(slices.Clone(result.State.Tainted), func(a stack.Address) bool { return slices.Contains(apply.Foreign, a) })
 		if err := t.seeOwnWork(result); err != nil {
 			return err

@@ -24,6 +24,9 @@ func (t *Turn) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := t.mendCutState(ctx); err != nil {
+		return err
+	}
 	unsaved := t.hasUnsaved()
 	if unsaved {
 		err = t.keepUnsaved(ctx, g.req)
@@ -40,6 +43,35 @@ func (t *Turn) recover(ctx context.Context) error {
 				"to write it regardless run `driftless restore %s`, and to give it up `driftless accept-state %[2]s`", err, t.ID.ShellWord()).retried()
 	}
 	return err
+}
+
+// mendCutState deals with an engine that was killed while it rewrote a local state in place. The
+// snapshot from before the apply becomes the state to push, and the apply's suspects cover what
+// that lacks.
+func (t *Turn) mendCutState(ctx context.Context) error {
+	l := t.Ledger
+	if l.Dead == nil || !l.Unread || l.LocalState == "" || t.hasUnsaved() {
+		return nil
+	}
+	file, err := os.Open(l.LocalState)
+	if err != nil { // A state that is missing was not cut short, and is for the gates to judge.
+		return nil //nolint:nilerr // As said.
+	}
+	defer file.Close()
+	if found, err := state.Read(file); err == nil && found.Exists() {
+		return nil
+	}
+	if seen := l.Memory.Seen; seen.Exists() {
+		snap, found, err := t.Backups.Newest(t.ID)
+		if err != nil || !found || snap.State() != seen {
+			return err
+		}
+		t.logf("the killed engine left its state cut short, so snapshot %s is put back", snap.ID)
+		if _, err := t.Backups.Extract(ctx, t.ID, snap.ID, t.handle().Path(runner.UnsavedFile)); err != nil {
+			return err
+		}
+	}
+	return os.Rename(l.LocalState, l.LocalState+".cut")
 }
 
 func (t *Turn) hasUnsaved() bool {

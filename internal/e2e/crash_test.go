@@ -123,6 +123,27 @@ func TestTimeoutEndsARun(t *testing.T) {
 	syncTo(t, rig.Infra{Repo: repo}.Daemon(t), "infra/app", stack.Failed, stack.ReasonTimeout, "1ms")
 }
 
+func TestStateCutShortByAKillIsPutBack(t *testing.T) {
+	t.Parallel()
+	rig.EachEngine(t, func(t *testing.T, engine stack.Engine) {
+		const app = "infra/app"
+		w := newWorld(t)
+		repo, d := converged(t, engine, files{"app/driftless.hcl": "", "app/main.tf": w.thing("first")})
+		for name, rest := range map[string]string{"emptied": "", "halved": "{"} {
+			// The provisioner stops the engine, leaves the file as a write in place would, and kills it.
+			cut := fmt.Sprintf(`provisioner "local-exec" { command = "kill -STOP $PPID; printf '%s' > '%s'; kill -KILL $PPID" }`, rest, localState(d, app))
+			before := d.Stack(app).Resources
+			repo.Push(files{"app/" + name + ".tf": w.thing(name, cut)})
+			if s := syncTo(t, d, app, stack.NeedsApproval, stack.ReasonInterrupted, name); s.Resources != before || s.Plan.Add != 1 {
+				t.Fatalf("a state that was %s gives %+v, with the plan %+v", name, s, s.Plan)
+			}
+			repo.Push(files{"app/" + name + ".tf": w.thing(name)})
+			d.Sync()
+			d.Approve(app)
+		}
+	})
+}
+
 func TestKilledApplyIsNotRepeatedUnasked(t *testing.T) {
 	t.Parallel()
 	for victim, fits := range map[string]func(rig.Worker) bool{"engine": isEngine, "runner": isRunner} {
