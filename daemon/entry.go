@@ -57,6 +57,8 @@ func (e *entry) paused() bool {
 	return pause != nil && (pause.Until.IsZero() || time.Now().Before(pause.Until))
 }
 
+func (e *entry) destroyed() bool { return e.Tracking.Pause != nil && e.Tracking.Pause.Destroyed }
+
 // runnable is false for a stack that is paused, or of which git's word is not known.
 func (e *entry) runnable() bool {
 	return !e.gone && !e.paused() && (e.Tracking.Presence == store.Removed || e.tracked() && e.revision != nil)

@@ -28,8 +28,9 @@ func (f fleet) MayApply(t *reconcile.Turn) bool {
 	f.d.mu.Lock()
 	defer f.d.mu.Unlock()
 	e := f.d.entries[t.ID]
-	// A manifest that has come back, or has gone, while the plan was being made has the last word.
-	return !f.d.stopping && e != nil && !e.paused() && e.Tracking.Presence == t.Tracking.Presence
+	// A manifest that has come back, here or elsewhere, or has gone, while the plan was being made has the last word.
+	return !f.d.stopping && e != nil && !e.paused() && e.Tracking.Presence == t.Tracking.Presence &&
+		(e.tracked() || f.d.removalObstacle(e) == "")
 }
 
 func (f fleet) Obstacle(id stack.ID) string {
@@ -98,11 +99,20 @@ func (d *Daemon) removalObstacle(e *entry) string {
 		if other.tracked() && (newcomer || other.Ledger.Awaits == e.ID) {
 			return fmt.Sprintf("%s, which may be this stack moved, has to settle first", other.ID)
 		}
+		if other.tracked() && other.hasCopyOf(e) && e.Tracking.Spec.OnDelete != stack.DeleteKeep {
+			return fmt.Sprintf("%s has a copy of its state, so a destroy would take that stack's resources", other.ID)
+		}
 	}
 	if dependent := d.standingDependent(e); dependent != nil && e.Tracking.Spec.OnDelete != stack.DeleteKeep {
 		return fmt.Sprintf("%s, which depends on it, has to go or let go of it first", dependent.ID)
 	}
 	return ""
+}
+
+// hasCopyOf reports whether two stacks' states are of one lineage, and still have a block in common.
+func (e *entry) hasCopyOf(other *entry) bool {
+	return e.Ledger.Memory.Seen.Lineage == other.Ledger.Memory.Seen.Lineage &&
+		slices.ContainsFunc(e.Ledger.Blocks, func(block stack.Address) bool { return slices.Contains(other.Ledger.Blocks, block) })
 }
 
 // standingDependent returns a stack with resources that was last planned on top of e, or nil.

@@ -129,8 +129,8 @@ func (d *Daemon) start(e *entry) {
 	e.turn.activity = stack.Planning
 	go func() {
 		defer d.giveBack(e)
-		// A job that came for the adoption alone has no more to do.
-		if d.adopt(ctx, e) && j.actor == "" || ctx.Err() != nil && !cancelled(ctx) {
+		// A job that came for the adoption alone has no more to do, nor has one whose stack that dropped or paused.
+		if d.adopt(ctx, e) && (j.actor == "" || !d.holds(e.runnable)) || ctx.Err() != nil && !cancelled(ctx) {
 			return
 		}
 		t := d.newTurn(e, reconcile.NewRun(e.ID, j.trigger, j.actor))

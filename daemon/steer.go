@@ -56,6 +56,9 @@ func (d *Daemon) Pause(ctx context.Context, req api.PauseRequest) ([]api.Stack, 
 		pause.Until = time.Now().Add(req.For).UTC()
 	}
 	return d.viewsOf(d.steer(ctx, "pause", req.Stacks, func(e *entry) bool {
+		if e.destroyed() {
+			return false
+		}
 		e.Tracking.Pause = pause
 		d.dequeue(e)
 		d.schedule(e, stack.TriggerSync)

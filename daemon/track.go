@@ -25,12 +25,13 @@ func (d *Daemon) track(src *source, revision *sources.Revision) {
 	now := time.Now().UTC()
 
 	present := d.present(src.cfg.Name, revision)
+	fresh := previous != nil && previousOrigin == src.origin && !d.doubtLeaves(src.cfg.Name, present)
 	var changed []*entry
 	for id, found := range present {
 		e := d.entries[id]
 		if e == nil {
 			e = d.admit(store.Record{ID: id})
-			e.Tracking.Fresh = previous != nil && previousOrigin == src.origin && !previous.HasDir(found.Spec.Dir)
+			e.Tracking.Fresh = fresh && !previous.HasDir(found.Spec.Dir)
 		}
 		if d.retarget(e, revision, found, src.origin, now) {
 			changed = append(changed, e)
@@ -61,6 +62,21 @@ func (d *Daemon) track(src *source, revision *sources.Revision) {
 	for _, e := range left {
 		d.wakeClaimants(e.ID)
 	}
+}
+
+// doubtLeaves reports whether a revision removes a stack that creates nothing without a person's
+// word, and has no state to be known by. Any directory that it adds may be that stack, moved.
+func (d *Daemon) doubtLeaves(source string, present map[stack.ID]sources.Stack) bool {
+	for id, e := range d.entries {
+		if _, stays := present[id]; stays || id.Source() != source || !e.tracked() {
+			continue
+		}
+		memory := e.Ledger.Memory
+		if len(e.Ledger.Blocks) == 0 && (e.destroyed() || memory.Restored || memory.Resembled != "" || !memory.Applied && !e.Tracking.Fresh) {
+			return true
+		}
+	}
+	return false
 }
 
 // present maps each ID to the stack that a revision gives it. A broken manifest keeps the stacks
@@ -154,6 +170,9 @@ func (d *Daemon) leave(e *entry, revision *sources.Revision, origin string, now 
 	case hidden:
 		d.depart(e, store.Untracked, now)
 	case e.tracked():
+		if e.destroyed() {
+			e.Tracking.Pause = nil
+		}
 		d.depart(e, store.Removed, now)
 		e.Tracking.Suspicious = e.Tracking.Origin != origin
 	default:

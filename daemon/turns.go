@@ -43,7 +43,7 @@ func (d *Daemon) giveBack(e *entry) {
 		d.queue.count(h.job, -1)
 	}
 	d.publish(e)
-	d.schedule(e, stack.TriggerRetry)
+	d.reconsider(e, stack.TriggerRetry) // Were wanted older than what the turn saw, runs would follow without end.
 	d.wakeOthers(e)
 	d.dispatch()
 }
@@ -72,6 +72,13 @@ func (d *Daemon) adopt(ctx context.Context, e *entry) bool {
 		d.newTurn(e, stack.Run{}).Adopt(ctx)
 	}
 	return applying
+}
+
+// holds tests a condition under the lock.
+func (d *Daemon) holds(condition func() bool) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return condition()
 }
 
 func cancelled(ctx context.Context) bool {
@@ -113,7 +120,9 @@ func (d *Daemon) withTurn(ctx context.Context, id stack.ID, trigger stack.Trigge
 	}
 
 	defer d.giveBack(e)
-	d.adopt(turnCtx, e)
+	if d.adopt(turnCtx, e) && d.holds(func() bool { return e.gone }) {
+		return notFound(id)
+	}
 	t := d.newTurn(e, reconcile.NewRun(id, trigger, api.Actor(ctx)))
 	defer d.endTurn(e, t)
 	return use(turnCtx, t)

@@ -77,6 +77,9 @@ func (t *Turn) conclude(ctx context.Context, result runner.Result) error {
 		return result.Failure
 	}
 	t.Ledger.Memory, t.Ledger.Unread = apply.Passed, true
+	if t.Ledger.Inputs != t.Ledger.Settled { // Going back to the settled inputs is now a change, and no drift.
+		t.Ledger.Settled = ""
+	}
 	t.Run.Applied = progress.Done
 	if progress.Done {
 		t.Ledger.Memory, t.Ledger.AppliedCommit = t.Ledger.Memory.Finished(result.Setup.Declared), t.Run.Commit

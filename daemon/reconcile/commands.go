@@ -143,7 +143,7 @@ func (t *Turn) acceptState(ctx context.Context) error {
 // stateReplaced follows a person's choice of state: what was owed to the old one is void, and
 // the next plan with changes waits.
 func (t *Turn) stateReplaced() error {
-	t.Ledger.Memory.Restored, t.Ledger.Recalled, t.Ledger.Unread, t.Ledger.Awaits = true, true, false, ""
+	t.Ledger.Memory.Restored, t.Ledger.Recalled, t.Ledger.Unread = true, true, false
 	t.replan()
 	return os.RemoveAll(t.handle().Path(runner.UnsavedFile))
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ func (t *Turn) findState(ctx context.Context, p *Proposal) error {
 		}
 		if f.SharedWith == "" {
 			f.MovedFrom = predecessor(departed, t.Record, p.recipe.Digest, *f)
+			t.Ledger.Memory.Resembled = cmp.Or(f.MovedFrom, memory.Resembled)
 		}
 	}
 	if t.Ledger.Awaits = f.SharedWith + f.MovedFrom; t.Ledger.Awaits != "" {
@@ -126,7 +128,9 @@ func (t *Turn) inherit(ctx context.Context, id stack.ID, review bool, carry func
 			err = t.Backups.Rename(id, t.ID)
 		}
 		if err == nil {
+			t.Pause = former.Tracking.Pause
 			err = t.Fleet.Save(t, store.Change{Drop: id, Heir: t.ID})
+			t.Pause = nil
 		}
 		if err != nil {
 			t.Ledger = own

@@ -32,7 +32,8 @@ func (t *Turn) propose(ctx context.Context, g *goal) (*Proposal, error) {
 	reviewed := t.Proposal
 	t.Proposal, t.ran = nil, true
 	t.Run.Commit = g.recipe.Commit
-	if !reviewed.Stale() && t.Approval != nil && reviewed.facts.Plan.ID == t.Approval.Plan && reviewed.inputs == g.inputs && reviewed.intent == g.intent {
+	current := !reviewed.Stale() && reviewed.inputs == g.inputs && reviewed.intent == g.intent && reviewed.facts.Memory.Seen == t.Ledger.Memory.Seen
+	if current && t.Approval != nil && reviewed.facts.Plan.ID == t.Approval.Plan {
 		t.logf("plan %s was approved by %s", t.Approval.Plan, t.Approval.Actor)
 		return &Proposal{goal: g, made: reviewed.made, result: reviewed.result}, nil
 	}

@@ -57,8 +57,8 @@ func (t *Turn) arrive(ctx context.Context, intent gate.Intent) error {
 		t.dropped = true
 		return nil
 	case gate.Destroy:
-		t.Ledger.Destroying, t.Ledger.Settled = "", ""
-		t.Pause = &store.Pause{By: t.Run.Actor, Reason: "it was destroyed, and resuming creates it again"}
+		t.Ledger.Destroying, t.Ledger.Settled, t.Ledger.Wanted = "", "", ""
+		t.Pause = &store.Pause{By: t.Run.Actor, Reason: "it was destroyed, and resuming creates it again", Destroyed: true}
 		return nil
 	}
 	t.Ledger.Settled = t.Ledger.Inputs

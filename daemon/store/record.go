@@ -49,6 +49,8 @@ type Pause struct {
 	By     string    `json:"by,omitempty"`
 	Reason string    `json:"reason,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
+	// Destroyed marks the pause that follows a destroy. No timer ends it, and the manifest's leaving does.
+	Destroyed bool `json:"destroyed,omitempty"`
 }
 
 // Ledger is what a stack's runs have found and done. Its maps and slices are replaced, never

@@ -57,7 +57,12 @@ func (f Facts) removed() string {
 }
 
 func (f Facts) firstApply() string {
-	return when(f.Intent == Reconcile && f.State.Resources == 0 && !f.Memory.Applied && !f.Fresh && f.Spec.FirstApply != stack.FirstAuto,
+	first := f.Intent == Reconcile && f.State.Resources == 0 && !f.Memory.Applied
+	if first && f.Memory.Resembled != "" {
+		return fmt.Sprintf("this looked like %s, moved, and did not get its state, so applying could make a second copy; "+
+			"`driftless restore %s --file FILE` brings a state in", f.Memory.Resembled, f.Spec.ID.ShellWord())
+	}
+	return when(first && !f.Fresh && f.Spec.FirstApply != stack.FirstAuto,
 		fmt.Sprintf("this is a first apply, and the state at %s is empty: if the resources exist already, their state is elsewhere, "+
 			"so name its backend or bring it in with `driftless restore %s --file FILE`", f.Location, f.Spec.ID.ShellWord()))
 }

@@ -40,6 +40,8 @@ type Memory struct {
 	// Restored is set when a person has replaced or accepted the state, until the next apply.
 	Restored bool         `json:"restored,omitempty"`
 	Rejected stack.PlanID `json:"rejected,omitempty"`
+	// Resembled is the departed stack that this one was taken for, until the next apply.
+	Resembled stack.ID `json:"resembled,omitempty"`
 	// Correction identifies the last drift that was corrected, and Corrections counts how often running.
 	Correction  string `json:"correction,omitempty"`
 	Corrections int    `json:"corrections,omitempty"`

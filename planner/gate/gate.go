@@ -79,6 +79,10 @@ func (f Facts) forbidden() (Verdict, bool) {
 	if f.Refusal != "" {
 		return stop(stack.Blocked, stack.ReasonPolicy, "%s; push a change that passes the policy", f.Refusal), true
 	}
+	if f.Spec.Apply == stack.ApplyNever && f.Intent == Remove {
+		return stop(stack.Drifted, stack.ReasonReportOnly,
+			`the manifest has left git with apply = "never", so nothing is destroyed; `+"`driftless forget %s` drops the stack and keeps its resources", id), true
+	}
 	if f.Spec.Apply == stack.ApplyNever {
 		return stop(stack.Drifted, stack.ReasonReportOnly,
 			`the plan changes %s, and apply = "never"; see it with `+"`driftless plan %s`"+`, and change apply to act on it`,

@@ -112,7 +112,7 @@ func (f Facts) Settled() Memory {
 // Passed is the memory once the plan has begun to be applied: whatever doubts there were are spent.
 func (f Facts) Passed() Memory {
 	m := f.Settled()
-	m.Applied, m.Restored, m.Suspects = true, false, nil
+	m.Applied, m.Restored, m.Suspects, m.Resembled = true, false, nil, ""
 	if f.correcting() && !f.approved() {
 		m.Correction, m.Corrections = f.correction(), 1
 		if m.Correction == f.Memory.Correction {
