@@ -25,7 +25,8 @@ func (d *Daemon) track(src *source, revision *sources.Revision) {
 	now := time.Now().UTC()
 
 	present := d.present(src.cfg.Name, revision)
-	fresh := previous != nil && previousOrigin == src.origin && !d.doubtLeaves(src.cfg.Name, present)
+	unseen := len(src.cfg.Paths) > 0 && previous != nil && revision.MovesUnseen(previous)
+	fresh := previous != nil && previousOrigin == src.origin && !unseen && !d.doubtLeaves(src.cfg.Name, present)
 	var changed []*entry
 	for id, found := range present {
 		e := d.entries[id]
@@ -45,7 +46,7 @@ func (d *Daemon) track(src *source, revision *sources.Revision) {
 		}
 	}
 	holdsResources := func(e *entry) bool { return e.Tracking.Presence == store.Removed && e.Ledger.Memory.Seen.Resources > 0 }
-	if len(slices.DeleteFunc(slices.Clone(left), func(e *entry) bool { return !holdsResources(e) })) > maxRemovals {
+	if unseen || len(slices.DeleteFunc(slices.Clone(left), func(e *entry) bool { return !holdsResources(e) })) > maxRemovals {
 		for _, e := range left {
 			e.Tracking.Suspicious = true
 		}

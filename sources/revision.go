@@ -71,6 +71,23 @@ func (r *Revision) HasManifest(dir string) bool { return inputs.IsStack(r.root.A
 // HasDir reports whether the revision has a directory.
 func (r *Revision) HasDir(dir string) bool { return r.root.At(dir).Dir != nil }
 
+// MovesUnseen reports whether a manifest that the source's paths leave out has come or gone since
+// another revision. It may be one end of a move whose other end looks like a new or a removed stack.
+func (r *Revision) MovesUnseen(since *Revision) (unseen bool) {
+	tree.Diff(since.root, r.root, func(before, after tree.Node) bool {
+		if was, is := inputs.IsStack(before.Dir), inputs.IsStack(after.Dir); was != is {
+			unseen = unseen || was && !since.lists(before.Path) || is && !r.lists(after.Path)
+		}
+		return !unseen
+	})
+	return unseen
+}
+
+func (r *Revision) lists(dir string) bool {
+	return slices.ContainsFunc(r.Stacks, func(s Stack) bool { return s.Spec.Dir == dir }) ||
+		slices.ContainsFunc(r.Broken, func(b Broken) bool { return b.Dir == dir })
+}
+
 // Empty reports whether the revision has no files at all.
 func (r *Revision) Empty() bool { return r.root.Files == 0 }
 

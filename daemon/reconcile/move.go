@@ -124,6 +124,7 @@ func (t *Turn) inherit(ctx context.Context, id stack.ID, review bool, carry func
 		if carry != nil {
 			err = carry(former)
 		}
+		t.Ledger.Engine, t.Ledger.Version, t.Ledger.Chosen = old.Engine, old.Version, old.Chosen
 		if err == nil {
 			err = t.Backups.Rename(id, t.ID)
 		}

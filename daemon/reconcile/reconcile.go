@@ -26,20 +26,20 @@ func (t *Turn) reconcile(ctx context.Context) error {
 	if err := t.recover(ctx); err != nil {
 		return err
 	}
+	for range maxPlans {
+		if err := t.pass(ctx); !errors.Is(err, errReplan) {
+			return err
+		}
+	}
+	return errReplan
+}
+
+// pass makes one plan, and does with it what the gate says.
+func (t *Turn) pass(ctx context.Context) error {
 	goal, err := t.chooseGoal(ctx)
 	if err != nil || t.dropped {
 		return err
 	}
-	for range maxPlans {
-		if err = t.pass(ctx, goal); !errors.Is(err, errReplan) {
-			break
-		}
-	}
-	return err
-}
-
-// pass makes one plan, and does with it what the gate says.
-func (t *Turn) pass(ctx context.Context, goal *goal) error {
 	p, err := t.propose(ctx, goal)
 	if err != nil {
 		return err

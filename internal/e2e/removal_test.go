@@ -165,3 +165,32 @@ func TestWholesaleRemovalDestroysNothing(t *testing.T) {
 		w.expect("create a", "create b", "create c", "create d")
 	})
 }
+
+func TestMoveAcrossThePathsIsNeitherRemovalNorNew(t *testing.T) {
+	t.Parallel()
+	w, repo := newWorld(t), rig.NewRepo(t)
+	repo.Push(files{"ours/a/driftless.hcl": destroyOnDelete, "ours/a/main.tf": w.thing("a"), "theirs/b/driftless.hcl": "", "theirs/b/main.tf": w.thing("b")})
+	d := rig.Infra{Repo: repo, Source: `paths = ["ours/**"]`}.Start(t)
+	d.Sync()
+	d.Approve("infra/ours/a")
+	repo.Git("mv", "ours/a", "theirs/a")
+	repo.Commit("hand a over")
+	syncTo(t, d, "infra/ours/a", stack.NeedsApproval, stack.ReasonRemoved, "out of its paths")
+	repo.Write(files{"ours/.keep": ""})
+	repo.Git("mv", "theirs/b", "ours/b")
+	repo.Commit("take b over")
+	syncTo(t, d, "infra/ours/b", stack.NeedsApproval, stack.ReasonNew)
+	w.expect("create a")
+}
+
+func TestMovedStackKeepsItsEngine(t *testing.T) {
+	t.Parallel()
+	w, backend := newWorld(t), newHTTPState(t)
+	repo, d := converged(t, stack.Terraform, files{"old/driftless.hcl": backend.block(), "old/main.tf": w.thing("a")})
+	d.Reconfigure(rig.Infra{Repo: repo, Engine: stack.Tofu}.HCL(t))
+	repo.Git("mv", "old", "new")
+	repo.Commit("move")
+	if s := syncTo(t, d, "infra/new", stack.InSync, ""); s.Engine != stack.Terraform {
+		t.Fatalf("the move changed the engine to %s", s.Engine)
+	}
+}

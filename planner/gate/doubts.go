@@ -51,7 +51,7 @@ func (f Facts) removed() string {
 		return cause
 	}
 	if f.Suspicious {
-		return cause + "; on_delete is not followed unasked when more than three stacks leave at once or the source has changed"
+		return cause + "; on_delete is not followed unasked when more than three stacks leave at once, the source has changed, or the stack may have moved out of its paths"
 	}
 	return when(f.Spec.Apply != stack.ApplyAuto || len(f.Memory.Lifted) > 0, cause)
 }

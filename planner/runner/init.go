@@ -59,7 +59,9 @@ func (s *session) initialise(ctx context.Context, force bool) error {
 		return err
 	}
 	key := s.initKey(choice)
-	if force || s.req.Upgrade || key != s.setup.Key || !providers.Intact(s.req.DataDir()) || !exists(s.backendRecord()) {
+	// A stack that takes over from another takes its choice of providers too.
+	rechosen := s.req.Op == OpPlan && s.req.Chosen.LockFile != "" && !s.lockCommitted() && s.req.Chosen.LockFile != s.setup.LockFile
+	if force || rechosen || s.req.Upgrade || key != s.setup.Key || !providers.Intact(s.req.DataDir()) || !exists(s.backendRecord()) {
 		reread, err = true, s.runInit(ctx, choice)
 		s.setup.Key = key
 	} else {
