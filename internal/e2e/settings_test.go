@@ -26,7 +26,7 @@ func TestVariablesArriveExactly(t *testing.T) {
 			"text": `"say \"hi\" ${x} %{y}\nand\\more é"`,
 			"auto": `"auto"`, "file": `"file"`, "manifest": `"manifest"`, "shell": `"shell"`,
 		}
-		_, d := converged(t, engine, files{
+		repo, d := converged(t, engine, files{
 			"app/main.tf":       echoes("big", "nothing", "nested", "text", "auto", "file", "manifest", "shell"),
 			"app/é.auto.tfvars": "auto = \"auto\"\nfile = \"auto\"\nmanifest = \"auto\"",
 			"vars/prod.json":    "\ufeff{\"file\": \"file\",\r\n\"manifest\": \"file\"}",
@@ -48,6 +48,14 @@ variables = {
 			}
 		}
 		mentions(t, strings.Join(d.Stack("infra/app").Warnings, "\n"), "app/driftless.hcl:9", "typo")
+
+		repo.Push(files{"app/driftless.hcl": `var_files = ["x.tfvars"]`, "app/x.tfvars": "# a comment\rfile = <<T\rlast\rT"})
+		if d.Converge(); d.Outputs("infra/app")["file"] != `"last\n"` {
+			t.Errorf("an odd var file gave %q", d.Outputs("infra/app"))
+		}
+		repo.Push(files{"app/x.tfvars": "\nfile = ="})
+		d.Sync()
+		mentions(t, d.Stack("infra/app").Message, "app/x.tfvars:2")
 	})
 }
 

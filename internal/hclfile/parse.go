@@ -26,6 +26,13 @@ func Clean(content []byte) []byte {
 	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 }
 
+// CleanLines is Clean for a file of settings, and ends every line with LF. With CR alone, a comment
+// would swallow the rest of the file without a word; with no last ending, a heredoc would not close.
+func CleanLines(content []byte) []byte {
+	content = bytes.ReplaceAll(Clean(content), []byte("\r"), []byte("\n"))
+	return append(bytes.TrimSuffix(content, []byte("\n")), '\n')
+}
+
 // ReadUpTo reads at most one byte more than limit: enough to tell that a file is too large.
 func ReadUpTo(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(r, limit+1))
@@ -33,7 +40,7 @@ func ReadUpTo(r io.Reader, limit int64) ([]byte, error) {
 
 // Parse parses a manifest or a configuration file.
 func Parse(name string, content []byte) (*hcl.File, error) {
-	return parseNative(name, content, limits{size: MaxSize, tokens: 200_000, nesting: 64})
+	return parseNative(name, CleanLines(content), limits{size: MaxSize, tokens: 200_000, nesting: 64})
 }
 
 // ParseCode parses a file of a module: as JSON if its name ends in ".json".

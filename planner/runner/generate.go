@@ -61,13 +61,13 @@ func (s *session) writeVariables(values map[string]json.RawMessage) error {
 	if len(own) > 0 && slices.Max(own) > prefix {
 		prefix = slices.Max(own) + generated
 	}
-	add := func(name string, content []byte) error {
-		stem, isJSON := strings.CutSuffix(name, ".json")
-		name = fmt.Sprintf("%s-%03d-%s.auto.tfvars", prefix, count, strings.TrimSuffix(stem, ".tfvars"))
+	add := func(origin string, content []byte) error {
+		stem, isJSON := strings.CutSuffix(path.Base(origin), ".json")
+		name := fmt.Sprintf("%s-%03d-%s.auto.tfvars", prefix, count, strings.TrimSuffix(stem, ".tfvars"))
 		if isJSON {
 			name += ".json"
 		}
-		count++
+		count, s.origins = count+1, append(s.origins, name, origin)
 		return s.loan.Write(filepath.Join(s.dir, name), content)
 	}
 	for _, name := range s.req.Spec.VarFiles {
@@ -75,7 +75,7 @@ func (s *session) writeVariables(values map[string]json.RawMessage) error {
 		if err != nil {
 			return err
 		}
-		if err := add(path.Base(name), hclfile.Clean(content)); err != nil {
+		if err := add(name, hclfile.CleanLines(content)); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"driftless/internal/redact"
@@ -37,7 +38,9 @@ type session struct {
 	dir    string
 	env    map[string]string
 	engine *engine.Engine
-	setup  setupRecord
+	// origins pairs the name of each generated file of variables with that of the file it copies.
+	origins []string
+	setup   setupRecord
 }
 
 func newSession(req Request, accel *accelerator.Accelerator) *session {
@@ -123,7 +126,7 @@ func (s *session) fail(ctx context.Context, err error) {
 		killMarked(s.req.marker())
 	}
 	s.result.Lock = engine.HeldLock(err)
-	s.result.Failure = failure(ctx, err, s.secrets.Text)
+	s.result.Failure = failure(ctx, err, func(text string) string { return strings.NewReplacer(s.origins...).Replace(s.secrets.Text(text)) })
 }
 
 func (s *session) close() {

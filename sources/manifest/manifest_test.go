@@ -78,6 +78,7 @@ func TestEveryKey(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := fixture(t, "every-key.hcl")
 	for name, content := range map[string]string{
+		"CR":   strings.ReplaceAll(clean, "\n", "\r"),
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\uFEFF" + clean,
 		"tabs": strings.ReplaceAll(clean, " = ", "\t=\t"), "no final newline": strings.TrimSpace(clean),
 	} {
