@@ -86,7 +86,14 @@ const catchUp = 10 * time.Minute
 // nextCheck is the time of a stack's next drift check, or zero if it has none. Each stack has its
 // own place in the interval, fixed by its ID, so checks stay spread out however the daemon restarts.
 func nextCheck(id stack.ID, drift stack.Drift, checked, now time.Time) time.Time {
-	next := func(after time.Time) time.Time { return slotAfter(id, drift.Every, after) }
+	// A stack that a push or a person has just had planned skips a place that comes too soon.
+	rested := checked.Add(drift.Every / 2)
+	next := func(after time.Time) time.Time {
+		if after.Before(rested) {
+			after = rested
+		}
+		return slotAfter(id, drift.Every, after)
+	}
 	if drift.Schedule != "" {
 		times, err := schedule.Parse(drift.Schedule)
 		if err != nil { // The manifest's parser has refused it.

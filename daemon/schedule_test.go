@@ -30,6 +30,9 @@ func TestChecksKeepTheirTimes(t *testing.T) {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	hourly := stack.Drift{Every: time.Hour}
 	first := nextCheck("infra/a", hourly, now, now)
+	if justBefore := first.Add(-time.Minute); !nextCheck("infra/a", hourly, justBefore, justBefore).Equal(first.Add(time.Hour)) {
+		t.Error("a stack is checked a minute after it was planned")
+	}
 	if gap := nextCheck("infra/a", hourly, first, first).Sub(first); gap != time.Hour {
 		t.Errorf("hourly checks are %s apart", gap)
 	}

@@ -37,6 +37,9 @@ func (t *Turn) begin() {
 	if t.Approval == nil {
 		t.Approval = l.Approval
 	}
+	if wanted == l.Wanted && t.Run.Trigger == stack.TriggerDrift {
+		t.standing = new(*l)
+	}
 	l.Wanted, l.Approval, l.Held = wanted, nil, nil
 	if revision := t.Target.Revision; revision != nil {
 		l.Commit, t.Run.Commit, t.Run.Subject = revision.Commit, revision.Commit, revision.Subject
@@ -62,7 +65,7 @@ func (t *Turn) finish(ctx context.Context, outcome error) {
 	if h, isHalt := errors.AsType[*halt](outcome); isHalt {
 		t.stand(h)
 	} else if stopping || errors.Is(outcome, errDeferred) {
-		l.Condition, l.Wanted, t.Run.Result = stack.Condition{Status: stack.Pending}, "", stack.ResultCancelled
+		t.abandon()
 	} else if outcome != nil {
 		t.fail(ctx, outcome)
 	} else {
@@ -74,6 +77,18 @@ func (t *Turn) finish(ctx context.Context, outcome error) {
 		t.logf("%s (%s): %s", l.Status, l.Reason, l.Message)
 	}
 	_ = t.record() // The daemon has logged it, and keeps the ledger until it can be written.
+}
+
+// abandon ends a run that a shutdown or a pause cut short. A mere check leaves the stack as it
+// stood, with any plan that waits; any other run is due again.
+func (t *Turn) abandon() {
+	l := &t.Ledger
+	t.Run.Result = stack.ResultCancelled
+	if was := t.standing; was != nil && t.plan == nil {
+		l.Condition, l.Held, l.RetryAt = was.Condition, was.Held, was.RetryAt
+		return
+	}
+	l.Condition, l.Wanted = stack.Condition{Status: stack.Pending}, ""
 }
 
 func (t *Turn) succeed() {

@@ -73,6 +73,8 @@ type Turn struct {
 	// Pause asks the daemon to pause the stack when it saves the turn.
 	Pause *store.Pause
 
+	// standing is the ledger as a drift check found it.
+	standing *store.Ledger
 	// ran is set once there is something to put in the history.
 	ran     bool
 	dropped bool

@@ -163,3 +163,18 @@ func TestKilledApplyIsNotRepeatedUnasked(t *testing.T) {
 		})
 	}
 }
+
+func TestPlanStillWaitsAfterACheckIsCutShort(t *testing.T) {
+	t.Parallel()
+	const app = "infra/app"
+	signals, repo := t.TempDir(), rig.NewRepo(t)
+	repo.Push(files{"app/main.tf": `resource "terraform_data" "x" {}`, "app/driftless.hcl": fmt.Sprintf(`drift { every = "1s" }
+hook "before_plan" { command = ["sh", "-c", "cd '%s'; if test -e hang; then touch hung; sleep 600; fi"] }`, signals)})
+	d := rig.Infra{Repo: repo}.Start(t)
+	d.WaitFor(app, stack.NeedsApproval, stack.ReasonNew)
+	rig.WriteFiles(t, signals, files{"hang": ""})
+	rig.Eventually(t, "a check to hang", func() bool { return rig.Exists(filepath.Join(signals, "hung")) })
+	d.Stop()
+	rig.Check(t, os.Remove(filepath.Join(signals, "hang")))
+	d.Approve(app)
+}

@@ -158,6 +158,7 @@ func TestBackupsPage(t *testing.T) {
 		switch text := block[2]; {
 		case block[1] == "hcl":
 			recipient := strings.TrimSpace(rig.Must(t, exec.Command(rig.Tool(t, "age-keygen"), "-y", filepath.Join(d.Dir, "backup.key"))))
+			text, _, _ = strings.Cut(text, `credentials "backups" {`) // The test's bucket has its own.
 			infra.Config = aws.Credentials("backups") + regexp.MustCompile(`age1\w+`).ReplaceAllString(text, recipient)
 			d.WriteConfig(infra.HCL(t))
 			d.Start().Converge()
