@@ -88,7 +88,7 @@ func (t *Turn) gather(ctx context.Context, p *Proposal) error {
 	if p.result.Failure != nil {
 		// The state of a refused plan is not known, and only its protections are judged.
 		f.Memory, f.State = t.Ledger.Memory, t.Ledger.Memory.Seen
-		return nil
+		return nil //nolint:nilerr // The caller reports the failure, unless the gate explains it.
 	}
 	f.State = p.result.State.State
 	if err := t.findState(ctx, p); err != nil {

@@ -55,7 +55,7 @@ func (t *Turn) mendCutState(ctx context.Context) error {
 	}
 	file, err := os.Open(l.LocalState)
 	if err != nil { // A state that is missing was not cut short, and is for the gates to judge.
-		return nil //nolint:nilerr // As said.
+		return nil
 	}
 	defer file.Close()
 	if found, err := state.Read(file); err == nil && found.Exists() {
