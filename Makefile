@@ -46,6 +46,9 @@ crash:
 	DRIFTLESS_KILLS=200 $(MAKE) test PACKAGES=./internal/e2e TESTFLAGS='-v -count 1 -run TestRandomKills'
 
 # For macOS, only the packages with code for one system are checked, and what they import.
+# The linter's cache names files by their full path, so one shared between checkouts reports
+# another's findings, without the comments that excuse them.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: export CGO_ENABLED := 0
 lint: tools build
 	go vet ./...
