@@ -17,8 +17,6 @@ var (
 		`(AWS|CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH)|TF_CLI_CONFIG_FILE|AWS_EC2_METADATA_DISABLED|KUBERNETES_SERVICE_(HOST|PORT))$`)
 	// controlled fits what is never inherited, besides what stack.CheckEnv refuses.
 	controlled = regexp.MustCompile(`^(TF_LOG.*|TF_PLUGIN_CACHE_.*|NOTIFY_SOCKET|WATCHDOG_.*|PWD|OLDPWD|SHLVL|_)$`)
-	// secretName tells the secrets in a person's whole environment, where masking every value would mask their name and home.
-	secretName = regexp.MustCompile(`(?i)TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIALS$|_KEY$|_KEY_ID$|^TF_ENCRYPTION$`)
 )
 
 // environment builds the engine's environment, and names its secrets. Credentials come last, so
@@ -35,7 +33,7 @@ func (s Site) environment(spec stack.Spec, creds stack.Credentials) (env map[str
 		case slices.ContainsFunc(creds.InheritEnv, func(pattern string) bool { return fits(pattern, name) }):
 			named[name] = value
 		case s.Inherit:
-			if env[name] = value; secretName.MatchString(name) {
+			if env[name] = value; stack.InheritedSecret(name, value) {
 				secret = append(secret, name)
 			}
 		}

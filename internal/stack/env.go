@@ -36,7 +36,19 @@ func SecretEnv(name, value string) bool {
 	return (!placeName.MatchString(name) || strings.HasPrefix(name, "TF_VAR_")) && value != "true" && value != "false"
 }
 
-// secretSetting fits the names of the backends' settings that hold a credential.
+// secretName takes "kubeconfig" in lower case only: the variable of that name holds a path.
+var secretName = regexp.MustCompile(`(?i)passw|passphrase|_pass$|secret|token|credential|sensitive|private_key|_key(_pem)?$|apikey$|access_key_id$|` +
+	`connection_?string|conn_str$|^plaintext$|^TF_ENCRYPTION$|(?-i:kube_?(admin_)?config)`)
+
+// SecretName reports whether a variable or an attribute is named like a secret. It errs towards yes,
+// so it may decide what is hidden, and never what is dropped.
+func SecretName(name string) bool { return secretName.MatchString(name) }
+
+// InheritedSecret reports whether a variable of a whole environment, a person's or a pod's, is a
+// secret. Masking every value there would mask their name and home.
+func InheritedSecret(name, value string) bool { return SecretName(name) && SecretEnv(name, value) }
+
+// secretSetting fits the names of the backends' settings that hold a credential, and no others.
 var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
 
 // SecretSetting reports whether a backend's setting of this name holds a credential.
@@ -45,7 +57,7 @@ func SecretSetting(name string) bool { return secretSetting.MatchString(name) }
 // Secrets lists the credentials among a backend's settings.
 func (s Settings) Secrets() (secrets []string) {
 	for name, value := range s.Attributes {
-		if text := ""; secretSetting.MatchString(name) && json.Unmarshal(value, &text) == nil {
+		if text := ""; SecretSetting(name) && json.Unmarshal(value, &text) == nil {
 			secrets = append(secrets, text)
 		}
 	}
@@ -63,7 +75,7 @@ func (b *Backend) WithoutSecrets() *Backend {
 	plain := *b
 	plain.Attributes = maps.Clone(b.Attributes)
 	maps.DeleteFunc(plain.Attributes, func(name string, _ json.RawMessage) bool {
-		return name != "conn_str" && secretSetting.MatchString(name) // That one also says where the state is.
+		return name != "conn_str" && SecretSetting(name) // That one also says where the state is.
 	})
 	return &plain
 }
