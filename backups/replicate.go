@@ -13,34 +13,19 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// The pause before a failed replication is tried again doubles from the first to the last.
-const (
-	firstRetry = time.Second
-	lastRetry  = time.Minute
-)
+// longestPause is the most time between two attempts at a replication that fails.
+const longestPause = time.Minute
 
 // Run replicates until ctx ends: at once, after each Save, Rename and Configure, and again and again
 // after a failure. It calls report with each result.
 func (s *Store) Run(ctx context.Context, report func(error)) {
-	for pause := firstRetry; ; {
+	s.wake.Repeat(ctx, longestPause, func() error {
 		err := s.Replicate(ctx)
-		if ctx.Err() != nil {
-			return
+		if ctx.Err() == nil {
+			report(err)
 		}
-		report(err)
-		var retry <-chan time.Time
-		if err == nil {
-			pause = firstRetry
-		} else {
-			retry, pause = time.After(pause), min(2*pause, lastRetry)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-retry:
-		case <-s.wake:
-		}
-	}
+		return err
+	})
 }
 
 // Replicate gives a second copy to each snapshot that lacks one, and finishes the moves that Rename

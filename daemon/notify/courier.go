@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"driftless/internal/wake"
 )
 
-// The pause after a failed delivery doubles from the first to the last.
-const (
-	firstRetry = time.Second
-	lastRetry  = 2 * time.Minute
-)
+// longestPause is the most time between two attempts at a delivery, unless the receiver asks for more.
+const longestPause = 2 * time.Minute
 
 // courier takes one queue's events to its receiver.
 type courier struct {
@@ -20,26 +19,16 @@ type courier struct {
 }
 
 func (c courier) run(ctx context.Context) {
-	for pause := firstRetry; ctx.Err() == nil; {
-		err := c.drain(ctx)
-		if err == nil {
-			pause = firstRetry
-			select {
-			case <-ctx.Done():
-			case <-c.queue.pushed:
+	c.queue.pushed.Repeat(ctx, longestPause, func() error {
+		for {
+			err := c.drain(ctx)
+			refused, ok := errors.AsType[*refusal](err)
+			if !ok || refused.retryAfter == 0 {
+				return err
 			}
-			continue
+			wake.Sleep(ctx, refused.retryAfter) // It is busy, not down.
 		}
-		wait := pause
-		if refused, ok := errors.AsType[*refusal](err); ok && refused.retryAfter > 0 {
-			wait, pause = refused.retryAfter, firstRetry // It is busy, not down.
-		}
-		pause = min(2*pause, lastRetry)
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-	}
+	})
 }
 
 // drain delivers until the queue is empty, or a delivery fails that is worth trying again.

@@ -39,11 +39,8 @@ type Config struct {
 	Log     *zap.Logger
 }
 
-// The pause after a failure doubles from the first to the last.
-const (
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Minute
-)
+// longestPause is the most time between two attempts at what the forge fails.
+const longestPause = 5 * time.Minute
 
 // Reviewer reports on one source. After a reload that changes its Config, end Run and make another.
 type Reviewer struct {
@@ -105,30 +102,13 @@ func (r *Reviewer) Problem() string {
 
 // repeat calls work now, whenever it is woken, and after a pause if it failed.
 func (r *Reviewer) repeat(ctx context.Context, name string, woken wake.Signal, work func(context.Context) error) {
-	for pause := firstRetry; ; {
+	woken.Repeat(ctx, longestPause, func() error {
 		err := errors.Join(work(ctx), r.memory.save())
-		if ctx.Err() != nil {
-			return
+		if ctx.Err() == nil {
+			r.note(name, err)
 		}
-		r.note(name, err)
-		var retry <-chan time.Time
-		if err == nil {
-			pause = firstRetry
-		} else {
-			retry, pause = time.After(pause), min(2*pause, lastRetry)
-			// A forge that is failing is not asked again for every event.
-			select {
-			case <-ctx.Done():
-			case <-time.After(firstRetry):
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-retry:
-		case <-woken:
-		}
-	}
+		return err
+	})
 }
 
 // note keeps a loop's result, and logs a failure unless it is the same as the last.
