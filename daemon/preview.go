@@ -4,7 +4,9 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"go.uber.org/zap"
 
 	"driftless/daemon/api"
@@ -20,6 +22,29 @@ const maxPreviews = 1
 
 // Preview implements api.Service.
 func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
+	ref, err := pushedRef(ref)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	return d.preview(ctx, id, ref)
+}
+
+// pushedRef keeps a person's ref to what branches and tags reach. A forge serves the commits of forks
+// too, by refs of its own and by their hashes, and a plan would run their code with the stack's credentials.
+func pushedRef(ref string) (string, error) {
+	name := plumbing.ReferenceName(ref)
+	switch {
+	case strings.HasPrefix(ref, "refs/") && !name.IsBranch() && !name.IsTag():
+		return "", api.Errorf(api.CodeForbidden, "%s is no branch or tag, so it may hold a fork's code; read that code, and push it to a branch", ref)
+	case plumbing.IsHash(ref):
+		// A whole hash is asked of the server. A shortened one is looked for in the history of branches and tags.
+		return ref[:len(ref)-1], nil
+	}
+	return ref, nil
+}
+
+// preview trusts the ref.
+func (d *Daemon) preview(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
 	select {
 	case d.previews <- struct{}{}:
 		defer func() { <-d.previews }()
@@ -147,7 +172,7 @@ func (d *Daemon) newReviewer(src *source, publicURL string) (*review.Reviewer, e
 	name := src.cfg.Name
 	return review.New(review.Config{
 		Source: src.cfg, PublicURL: publicURL, File: filepath.Join(string(d.layout), "forges", stack.ID(name).Slug()+".json"),
-		Daemon: d, Preview: d.Preview, Log: d.log.With(zap.String("source", name)),
+		Daemon: d, Preview: d.preview, Log: d.log.With(zap.String("source", name)),
 		Affected: func(ctx context.Context, commit string) ([]stack.ID, error) { return d.affected(ctx, name, commit) },
 		Branch: func() string {
 			_, ref := src.handle.Describe()
