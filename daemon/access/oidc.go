@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -121,7 +122,7 @@ func (a *Access) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string
 		return "", api.Errorf(api.CodeUnauthorized, "the OIDC provider's answer was not accepted: %v", err)
 	}
 	if !a.signIn(w, r, who) {
-		return "", api.Errorf(api.CodeForbidden, "%s is in no group that has a role here; the ID token's claim %q lists %q",
+		return "", api.Errorf(api.CodeForbidden, "%s is in no group that has a role here; the provider's claim %q lists %q",
 			who.name, party.settings.GroupsClaim, who.groups)
 	}
 	return attempt.Get("next"), nil
@@ -147,6 +148,12 @@ func (p *relyingParty) identify(ctx context.Context, code string, attempt url.Va
 	if err := token.Claims(&claims); err != nil {
 		return identity{}, err
 	}
+	// The standard lets a provider keep all but the subject out of the ID token, and some do.
+	if claims[p.settings.GroupsClaim] == nil && p.provider.UserInfoEndpoint() != "" {
+		if err := p.addUserInfo(ctx, granted, token.Subject, claims); err != nil {
+			return identity{}, fmt.Errorf("the ID token has no claim %q, and the UserInfo endpoint failed: %w", p.settings.GroupsClaim, err)
+		}
+	}
 	// An address that nobody checked could be anybody's, and the name goes into the history.
 	names := slices.Concat(claimed(claims["email"]), claimed(claims["preferred_username"]), []string{token.Subject})
 	if strings.Contains(string(claims["email_verified"]), "false") {
@@ -156,6 +163,17 @@ func (p *relyingParty) identify(ctx context.Context, code string, attempt url.Va
 		issuer: p.settings.Issuer, clientID: p.settings.ClientID,
 		name: cmp.Or(names...), groups: claimed(claims[p.settings.GroupsClaim]),
 	}, nil
+}
+
+func (p *relyingParty) addUserInfo(ctx context.Context, granted *oauth2.Token, subject string, claims map[string]json.RawMessage) error {
+	info, err := p.provider.UserInfo(ctx, oauth2.StaticTokenSource(granted))
+	if err != nil {
+		return err
+	}
+	if info.Subject != subject {
+		return errors.New("it describes somebody else")
+	}
+	return info.Claims(&claims)
 }
 
 // claimed reads a claim that is a string or a list of them. Any other is no claim.

@@ -30,9 +30,9 @@ type provider struct {
 	t      *testing.T
 	url    string
 	signer *rsa.PrivateKey
-	// claims replaces the ID token's usual ones.
-	claims claims
-	codes  sync.Map
+	// claims replaces the ID token's usual ones, and nil leaves one out. info is the UserInfo endpoint's answer.
+	claims, info claims
+	codes        sync.Map
 }
 
 func newKey(t *testing.T) *rsa.PrivateKey {
@@ -42,16 +42,17 @@ func newKey(t *testing.T) *rsa.PrivateKey {
 }
 
 func withProvider(t *testing.T) (*site, *provider) {
-	p := &provider{t: t, signer: newKey(t)}
+	p := &provider{t: t, signer: newKey(t), info: claims{"sub": "u-17"}}
 	discovery := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: p.signer.Public(), KeyID: "key", Algorithm: oidc.RS256}}}
 	mux := http.NewServeMux()
-	mux.Handle("/", discovery)
+	mux.Handle("/keys", discovery)
+	mux.HandleFunc("/.well-known/openid-configuration", p.describe)
+	mux.HandleFunc("/userinfo", p.userInfo)
 	mux.HandleFunc("/auth", p.authorize)
 	mux.HandleFunc("/token", p.exchange)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	p.url = server.URL
-	discovery.SetIssuer(p.url)
 
 	s := newSite(t, apitest.Estate())
 	s.reconfigure(func(cfg *config.Config) {
@@ -61,6 +62,20 @@ func withProvider(t *testing.T) (*site, *provider) {
 		}}
 	})
 	return s, p
+}
+
+func (p *provider) describe(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(claims{
+		"issuer": p.url, "jwks_uri": p.url + "/keys",
+		"authorization_endpoint": p.url + "/auth", "token_endpoint": p.url + "/token", "userinfo_endpoint": p.url + "/userinfo",
+	})
+}
+
+func (p *provider) userInfo(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Authorization") != "Bearer a" {
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	_ = json.NewEncoder(w).Encode(p.info)
 }
 
 func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
@@ -82,6 +97,7 @@ func (p *provider) exchange(w http.ResponseWriter, r *http.Request) {
 		"email": "oncall@example.com", "teams": []string{"staff", "staging", "chess"},
 	}
 	maps.Copy(all, p.claims)
+	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(claims{
 		"access_token": "a", "token_type": "Bearer", "id_token": oidctest.SignIDToken(p.signer, "key", oidc.RS256, rig.Encode(p.t, all)),
@@ -129,6 +145,14 @@ func TestOIDCChecksTheIDToken(t *testing.T) {
 	}
 	p.claims, p.signer = nil, newKey(t)
 	s.stranger().get("/login/oidc").expect(t, http.StatusUnauthorized, "signature")
+}
+
+func TestOIDCAsksForTheGroupsThatTheIDTokenLacks(t *testing.T) {
+	s, p := withProvider(t)
+	p.claims, p.info = claims{"teams": nil, "email": nil}, claims{"sub": "u-17", "teams": []string{"staff"}, "email": "asked@example.com"}
+	s.stranger().get("/login/oidc").expect(t, http.StatusOK, "asked@example.com")
+	p.info["sub"] = "u-18"
+	s.stranger().get("/login/oidc").expect(t, http.StatusUnauthorized, "somebody else")
 }
 
 func TestOIDCEndsOnlyInTheBrowserWhereItBegan(t *testing.T) {
