@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"time"
 )
 
 const (
@@ -82,6 +83,9 @@ func (e endpoint[In, Out]) arguments(w http.ResponseWriter, r *http.Request) (in
 	if r.URL.RawQuery != "" {
 		return in, Errorf(CodeInvalid, "%s takes its arguments as JSON in the body, not in the query", e.name)
 	}
+	if r.ContentLength > maxRequest {
+		return in, tooLarge(maxRequest)
+	}
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&in); errors.Is(err, io.EOF) {
@@ -126,6 +130,7 @@ func (u upload[In, Out]) serve(s Service, w http.ResponseWriter, r *http.Request
 	if r.ContentLength > MaxStateFile {
 		return tooLarge(MaxStateFile)
 	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // A large file takes its time, if there is a deadline at all.
 	out, err := u.run(r.Context(), s, in, http.MaxBytesReader(w, r.Body, MaxStateFile))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge(MaxStateFile)

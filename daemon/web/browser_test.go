@@ -8,6 +8,7 @@ import (
 
 	"driftless/daemon/api/apitest"
 	"driftless/daemon/config"
+	"driftless/internal/rig"
 	"driftless/internal/rig/browser"
 	"driftless/internal/stack"
 )
@@ -66,6 +67,14 @@ func TestInABrowser(t *testing.T) {
 	if !tab.Holds(`!document.querySelector(".change.replace").open && document.querySelector("input:checked")`) {
 		t.Error("a refresh undid the reader's clicks")
 	}
+
+	// A form that a refresh has drawn is this session's.
+	script = apitest.Estate()
+	script.Status.Stacks[4].Activity = stack.Planning
+	s.svc.Rewrite(script)
+	tab.Click("[value=cancel]")
+	rig.Eventually(t, "the run to be cancelled", func() bool { return len(s.svc.Calls("Cancel")) == 1 })
+	tab.Open(s.url + heldPage)
 
 	// Another plan takes the button away, and does not take its place.
 	script = apitest.Estate()

@@ -25,7 +25,9 @@ const (
 type graphPage struct {
 	// Drawings holds one for each set of stacks that depend on each other.
 	Drawings []drawing
-	Alone    []api.Stack
+	// Alone holds the first of the stacks that have no dependency and are none.
+	Alone     []*api.Stack
+	MoreAlone int
 }
 
 type drawing struct {
@@ -36,7 +38,7 @@ type drawing struct {
 }
 
 type node struct {
-	api.Stack
+	*api.Stack
 	Label       string
 	X, Y, Width int
 
@@ -59,19 +61,15 @@ func layOut(stacks []api.Stack) (page graphPage) {
 			page.Drawings = append(page.Drawings, place(n.family(nil)))
 		}
 	}
+	page.Alone, page.MoreAlone = first(page.Alone, firstRows)
 	return page
 }
 
 func link(stacks []api.Stack) []*node {
 	nodes, byID := make([]*node, len(stacks)), map[stack.ID]*node{}
-	for i, st := range stacks {
-		// The end of a long name is the part that tells it from its neighbours.
-		name := string(st.ID)
-		if excess := runewidth.StringWidth(name) - longestName; excess > 0 {
-			name = runewidth.TruncateLeft(name, excess+1, "…")
-		}
-		nodes[i] = &node{Stack: st, Label: name}
-		byID[st.ID] = nodes[i]
+	for i := range stacks {
+		nodes[i] = &node{Stack: &stacks[i]}
+		byID[stacks[i].ID] = nodes[i]
 	}
 	for _, n := range nodes {
 		for _, id := range n.Dependencies {
@@ -131,6 +129,7 @@ func place(members []*node) drawing {
 		slices.SortFunc(column, func(a, b *node) int { return cmp.Or(a.pull()-b.pull(), cmp.Compare(a.ID, b.ID)) })
 		letters, y := shortestBox, 0
 		for _, n := range column {
+			n.Label = label(n.ID)
 			letters = max(letters, runewidth.StringWidth(n.Label))
 		}
 		width := letters*letterWidth + 2*nodePadding
@@ -148,6 +147,14 @@ func place(members []*node) drawing {
 		}
 	}
 	return d
+}
+
+// label keeps the end of a long name, which is the part that tells it from its neighbours.
+func label(id stack.ID) string {
+	if excess := runewidth.StringWidth(string(id)) - longestName; excess > 0 {
+		return runewidth.TruncateLeft(string(id), excess+1, "…")
+	}
+	return string(id)
 }
 
 // edge crosses the columns that it skips in the gap between two rows, where it hides behind no box.

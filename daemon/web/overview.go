@@ -30,7 +30,7 @@ type overviewPage struct {
 	Chips  []chip
 
 	// Urgent holds the stacks that need a person, and Rows all that pass the filters.
-	Urgent, Rows         []api.Stack
+	Urgent, Rows         []*api.Stack
 	MoreUrgent, MoreRows int
 	ShowAll              string
 	CanSync              bool
@@ -70,7 +70,8 @@ func (s *site) overview(r *http.Request) (view, error) {
 func (p *overviewPage) choose(query url.Values) {
 	counts := map[stack.Status]int{}
 	words := strings.Fields(strings.ToLower(p.Query))
-	for _, st := range p.Stacks {
+	for i := range p.Stacks {
+		st := &p.Stacks[i]
 		if (p.Source != "" && st.ID.Source() != p.Source) || !answers(st, words) {
 			continue
 		}
@@ -84,7 +85,7 @@ func (p *overviewPage) choose(query url.Values) {
 		}
 	}
 	order := stack.Statuses()
-	slices.SortStableFunc(p.Urgent, func(a, b api.Stack) int {
+	slices.SortStableFunc(p.Urgent, func(a, b *api.Stack) int {
 		return cmp.Compare(slices.Index(order, a.Status), slices.Index(order, b.Status))
 	})
 	for _, status := range order {
@@ -97,7 +98,7 @@ func (p *overviewPage) choose(query url.Values) {
 }
 
 // answers reports whether each word is in the stack's name, status or reason, or is a glob that fits its name.
-func answers(st api.Stack, words []string) bool {
+func answers(st *api.Stack, words []string) bool {
 	for _, word := range words {
 		name := strings.ToLower(string(st.ID))
 		if !strings.Contains(name+" "+string(st.Status)+" "+string(st.Reason), word) && !stack.ID(name).Matches(word) {

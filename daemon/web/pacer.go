@@ -1,29 +1,31 @@
 package web
 
 import (
-	"context"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
-// refreshHeader marks the request of an open page that has heard of a change.
-const refreshHeader = "Driftless-Refresh"
-
-// pacer keeps open pages from slowing the daemon down. However many there are, their refreshes
-// take turns and get about a fifth of one core; a page that a person asks for never waits for it.
-type pacer struct{ turn chan struct{} }
+// pacer keeps open pages from slowing the daemon down. However many there are, their refreshes take
+// turns and get about a twentieth of one core, and those that wait for the same view share one drawing.
+type pacer struct {
+	turn    chan struct{}
+	waiting singleflight.Group
+}
 
 func newPacer() *pacer { return &pacer{turn: make(chan struct{}, 1)} }
 
-// run does the work in its turn, unless ctx ends first.
-func (p *pacer) run(ctx context.Context, work func()) (ran bool) {
-	const rest, longestRest = 4, 2 * time.Second
-	select {
-	case p.turn <- struct{}{}:
-	case <-ctx.Done():
-		return false
-	}
-	started := time.Now()
-	defer func() { time.AfterFunc(min(rest*time.Since(started), longestRest), func() { <-p.turn }) }()
-	work()
-	return true
+// share returns a drawing of the view that was begun after the call.
+func (p *pacer) share(view string, draw func() rendered) rendered {
+	const rest, shortestRest, longestRest = 19, 50 * time.Millisecond, 2 * time.Second
+	page, _, _ := p.waiting.Do(view, func() (any, error) {
+		p.turn <- struct{}{}
+		p.waiting.Forget(view)
+		began := time.Now()
+		defer func() {
+			time.AfterFunc(min(max(rest*time.Since(began), shortestRest), longestRest), func() { <-p.turn })
+		}()
+		return draw(), nil
+	})
+	return page.(rendered)
 }

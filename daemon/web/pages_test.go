@@ -39,7 +39,16 @@ func TestTheOverviewLeadsWithWhatNeedsAPerson(t *testing.T) {
 func TestALargeOverviewComesInPartUntilAllIsAskedFor(t *testing.T) {
 	v := newSite(t, largeEstate()).signedIn("viewer")
 	v.get("/").expect(t, http.StatusOK, "Show 800 more", "!team-999")
+	v.get("/graph").expect(t, http.StatusOK, "more are on the overview")
 	v.get("/?all=1").expect(t, http.StatusOK, "team-999", "!Show 800")
+}
+
+func TestARefreshKeepsToTheRightsAndNamesNobody(t *testing.T) {
+	const refresh = "Driftless-Refresh: 1"
+	s := newSite(t, apitest.Estate())
+	v := s.signedIn("approver-prod")
+	v.get(heldPage, refresh).expect(t, http.StatusOK, "Approve 7c1e9a42", "!"+v.csrf, "!approver-prod")
+	s.signedIn("viewer-staging").get(heldPage, refresh).expect(t, http.StatusForbidden, "!viewer-staging", "!7c1e9a42")
 }
 
 func TestTheHealthPageShowsAFailingForge(t *testing.T) {

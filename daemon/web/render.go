@@ -2,6 +2,8 @@ package web
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"net/http"
 
 	"driftless/daemon/access"
@@ -27,16 +29,29 @@ type view struct {
 // loader gathers what a page shows.
 type loader func(*http.Request) (view, error)
 
+// refreshHeader marks the request of an open page that has been told that it is stale.
+const refreshHeader = "Driftless-Refresh"
+
 func (s *site) page(load loader) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var page rendered
-		draw := func() { page = s.draw(r, load, nil) }
 		if r.Header.Get(refreshHeader) == "" {
-			draw()
-		} else if !s.pacer.run(r.Context(), draw) {
-			page = rendered{status: http.StatusServiceUnavailable}
+			s.draw(r, load, nil).send(w)
+		} else {
+			s.refresh(r, load).send(w)
 		}
-		page.send(w)
+	})
+}
+
+// refresh draws a page for all who have the same rights. So it has no user's name or secret, and no
+// refusal, which may name one.
+func (s *site) refresh(r *http.Request, load loader) rendered {
+	same := fmt.Sprintf("%q %q %q", r.URL.RequestURI(), r.Header.Get(seenHeader), access.From(r.Context()).Grants)
+	return s.pacer.share(same, func() rendered {
+		v, err := load(r.WithContext(context.WithoutCancel(r.Context())))
+		if err != nil {
+			return rendered{status: api.AsError(err).Code.HTTPStatus()}
+		}
+		return s.render(http.StatusOK, v)
 	})
 }
 
@@ -69,6 +84,10 @@ func (s *site) draw(r *http.Request, load loader, refusal error) rendered {
 		status, v.Refusal = api.AsError(refusal).Code.HTTPStatus(), refusal.Error()
 	}
 	v.User = access.From(r.Context())
+	return s.render(status, v)
+}
+
+func (s *site) render(status int, v view) rendered {
 	var html bytes.Buffer
 	if err := s.templates[v.Name].Execute(&html, v); err != nil {
 		return rendered{status: http.StatusInternalServerError, html: []byte("This page could not be drawn.")}

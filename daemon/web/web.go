@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"time"
 
 	"driftless/daemon/access"
 	"driftless/daemon/api"
@@ -41,6 +42,7 @@ func Handler(svc api.Service, a *access.Access) http.Handler {
 	pages.Handle("POST /snapshots/{id...}", s.action(s.takeSnapshot, s.snapshots))
 	pages.Handle("GET /graph", s.page(s.graph))
 	pages.Handle("GET /sources", s.page(s.sources))
+	pages.HandleFunc("GET /changes", s.changes)
 	pages.HandleFunc("POST /logout", s.signOut)
 	pages.Handle("/", s.page(func(*http.Request) (view, error) {
 		return view{}, api.Errorf(api.CodeNotFound, "there is no such page")
@@ -58,8 +60,14 @@ func Handler(svc api.Service, a *access.Access) http.Handler {
 	return harden(mux)
 }
 
+// bodyPatience is how long a request's body may take, so that a stranger cannot hold connections open.
+const bodyPatience = 30 * time.Second
+
 func harden(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 { // With no body, the deadline would end the request itself.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience)) // Every real connection has deadlines.
+		}
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
 		header.Set("X-Content-Type-Options", "nosniff")

@@ -57,7 +57,7 @@ func (f *fleet) timeGet(url string) time.Duration {
 	}).wall
 }
 
-// openPages does what the overview's script does: it follows the events, and asks for the page again after each.
+// openPages does what the overview's script does: it asks for the page again each time that it is told to.
 func (f *fleet) openPages(count int) (closeAll func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	get := func(path string, read func(io.Reader)) {
@@ -74,8 +74,11 @@ func (f *fleet) openPages(count int) (closeAll func()) {
 		stale := make(chan struct{}, 1)
 		pages.Go(func() {
 			defer close(stale)
-			get("/api/v1/events", func(events io.Reader) {
+			get("/changes", func(events io.Reader) {
 				for lines := bufio.NewScanner(events); lines.Scan(); {
+					if lines.Text() == "" { // It ends a notice.
+						continue
+					}
 					select {
 					case stale <- struct{}{}:
 					default:
@@ -86,7 +89,6 @@ func (f *fleet) openPages(count int) (closeAll func()) {
 		pages.Go(func() {
 			for range stale {
 				get("/", func(page io.Reader) { _, _ = io.Copy(io.Discard, page) })
-				time.Sleep(400 * time.Millisecond)
 			}
 		})
 	}

@@ -1,15 +1,13 @@
 // Keeps a page current. The server draws everything: on each change this asks for the page again,
 // and swaps the regions marked data-live that differ.
 
-const { events, watch } = document.body.dataset;
+const csrf = document.querySelector("input[name=csrf]").value;
 const connection = document.getElementById("connection");
 // Each region as the server last drew it, since the reader's clicks change the page itself.
 const drawn = new Map([...document.querySelectorAll("[data-live]")].map((region) => [region.id, region.innerHTML]));
 // The first plan offered here. The server offers no other until the reader has loaded the page anew.
 let seenPlan = "";
 let source, log, refreshing = false, stale = false;
-
-const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 
 function show(state) {
   connection.className = state;
@@ -20,16 +18,13 @@ function listen() {
   source?.close();
   // A hidden tab costs the daemon nothing, and leaves the browser's few connections to the others.
   if (document.hidden) return;
-  const mine = (source = new EventSource(events));
-  mine.onmessage = ({ data }) => {
-    const event = JSON.parse(data);
-    show("live");
-    if (event.kind === "ready" || !watch || event.stack?.id === watch) refresh();
-  };
+  const mine = (source = new EventSource(document.body.dataset.changes));
+  mine.onopen = () => show("live");
+  mine.onmessage = refresh;
   mine.onerror = async () => {
     mine.close();
     show("offline");
-    await pause(2000);
+    await new Promise((done) => setTimeout(done, 2000));
     await refresh(); // If the session has ended, this leads to the sign-in.
     if (source === mine) listen();
   };
@@ -46,7 +41,6 @@ async function refresh() {
     } catch {
       show("offline");
     }
-    await pause(400);
   }
   refreshing = false;
 }
@@ -61,6 +55,8 @@ async function redraw() {
   if (!answer.ok) throw new Error(answer.statusText);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   document.title = page.title;
+  // A refresh is shared between sessions, and so lacks the secret of this one.
+  for (const field of page.querySelectorAll("input[name=csrf]")) field.setAttribute("value", csrf);
   for (const fresh of page.querySelectorAll("[data-live]")) {
     if (drawn.get(fresh.id) === fresh.innerHTML) continue;
     drawn.set(fresh.id, fresh.innerHTML);
@@ -114,6 +110,5 @@ document.addEventListener("keydown", (event) => {
     search.focus();
   }
 });
-setInterval(refresh, 60_000); // Times such as "3m ago" age without any event.
 listen();
 followLog();
