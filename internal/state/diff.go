@@ -1,14 +1,13 @@
 package state
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"driftless/internal/diff"
 	"driftless/internal/redact"
@@ -21,14 +20,17 @@ const (
 	// maxCompared is the largest object or output whose attributes are compared, which takes many
 	// times its size in memory.
 	maxCompared = 4 << 20
-	// maxShown bounds the text of all the resources' attributes in one diff, of which the answer
-	// to a client makes several copies.
-	maxShown = 1 << 20
+	// maxDetailed and maxShown bound the resources whose attributes one diff lists, and the text of
+	// those, of which the answer to a client makes several copies.
+	maxDetailed = 1000
+	maxShown    = 1 << 20
 )
 
-func tooLarge() []stack.AttributeDiff {
-	return []stack.AttributeDiff{{Path: "(too large to compare)"}}
-}
+// What stands in for attributes that are not listed.
+const (
+	tooLarge = "(too large to compare)"
+	tooMany  = "(too many differences to show)"
+)
 
 // Diff lists what leads from the state in one file to that in another: managed resources by
 // address, then outputs as "output.NAME". An update of up to 4 MB lists its attributes, with
@@ -64,11 +66,18 @@ func (o object) change(action stack.Action) stack.Change {
 	return stack.Change{Address: o.address, Type: o.resourceType, Action: action, Deposed: o.Deposed != ""}
 }
 
+// unlisted is an update that says why its attributes are not listed.
+func (o object) unlisted(why string) stack.Change {
+	change := o.change(stack.Update)
+	change.Attributes = []stack.AttributeDiff{{Path: why}}
+	return change
+}
+
 // surveyed is a state with a digest in place of each object's JSON.
 type surveyed struct {
 	document
 	path    string
-	digests [][sha256.Size]byte
+	digests []digest
 	large   []bool
 	// managed gives each managed object's place in objects, digests and large.
 	managed map[objectKey]int
@@ -81,12 +90,17 @@ func survey(path string, secrets *redact.Redactor) (*surveyed, error) {
 		secrets.Add(slices.DeleteFunc(side.Secrets(), func(secret string) bool { return len(secret) > maxSharedSecret })...)
 	}
 	var err error
-	s.document, err = s.read(func(_ int, raw json.RawMessage) error {
-		s.digests, s.large = append(s.digests, digest(raw)), append(s.large, len(raw) > maxCompared)
-		if len(raw) > maxCompared {
+	s.document, err = s.read(func(_ int, raw jsontext.Value) error {
+		if s.large = append(s.large, len(raw) > maxCompared); len(raw) > maxCompared {
+			s.digests = append(s.digests, streamedDigest(raw))
 			return nil
 		}
-		side, err := markedSide(raw)
+		inst, err := readInstance(raw)
+		if err != nil {
+			return err
+		}
+		s.digests = append(s.digests, inst.digest())
+		side, err := inst.markedSide()
 		learn(side)
 		return err
 	})
@@ -109,7 +123,7 @@ func survey(path string, secrets *redact.Redactor) (*surveyed, error) {
 	return s, nil
 }
 
-func (s *surveyed) read(visit func(int, json.RawMessage) error) (document, error) {
+func (s *surveyed) read(visit func(int, jsontext.Value) error) (document, error) {
 	return fromFile(s.path, func(r io.Reader) (document, error) { return scan(r, visit) })
 }
 
@@ -124,63 +138,78 @@ func (s *surveyed) without(other *surveyed, action stack.Action) []stack.Change 
 	return changes
 }
 
-// updates reads both files again, holding only the earlier form of the objects that differ.
+// updates lists the objects that both states have, in different forms.
 func updates(before, after *surveyed, mask func(string) string) ([]stack.Change, error) {
 	var changes []stack.Change
 	origins := map[int]int{}
-	earlier := map[int]json.RawMessage{}
-	for key, i := range after.managed {
-		switch origin, both := before.managed[key]; {
-		case !both || before.digests[origin] == after.digests[i]:
+	for i, obj := range after.objects {
+		switch origin, both := before.managed[obj.key()]; {
+		case !obj.managed || !both || before.digests[origin] == after.digests[i] && before.objects[origin].tainted() == obj.tainted():
 		case before.large[origin] || after.large[i]:
-			change := after.objects[i].change(stack.Update)
-			change.Attributes = tooLarge()
-			changes = append(changes, change)
+			changes = append(changes, obj.unlisted(tooLarge))
+		case len(origins) == maxDetailed:
+			changes = append(changes, obj.unlisted(tooMany))
 		default:
-			origins[i], earlier[origin] = origin, nil
+			origins[i] = origin
 		}
 	}
 	if len(origins) == 0 {
 		return changes, nil
 	}
-	_, err := before.read(func(i int, raw json.RawMessage) error {
+	detailed, err := details(before, after, origins, mask)
+	return append(changes, detailed...), err
+}
+
+// details reads both files again, to compare the objects that origins maps from their place in
+// after to that in before. It holds only the earlier form of those.
+func details(before, after *surveyed, origins map[int]int, mask func(string) string) ([]stack.Change, error) {
+	earlier := map[int]instance{}
+	for _, origin := range origins {
+		earlier[origin] = instance{}
+	}
+	_, err := before.read(func(i int, raw jsontext.Value) (err error) {
 		if _, wanted := earlier[i]; wanted {
-			earlier[i] = bytes.Clone(raw)
+			earlier[i], err = readInstance(raw)
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
+	var changes []stack.Change
 	room := maxShown
-	_, err = after.read(func(i int, raw json.RawMessage) error {
+	_, err = after.read(func(i int, raw jsontext.Value) error {
 		origin, differs := origins[i]
 		if !differs {
 			return nil
 		}
-		change, err := update(before.objects[origin], after.objects[i], earlier[origin], raw, mask)
+		if room < 0 {
+			changes = append(changes, after.objects[i].unlisted(tooMany))
+			return nil
+		}
+		later, err := readInstance(raw)
+		if err != nil {
+			return err
+		}
+		change, err := update(before.objects[origin], after.objects[i], earlier[origin], later, mask)
+		for _, a := range change.Attributes {
+			room -= len(a.Path) + len(a.Before) + len(a.After)
+		}
 		if len(change.Attributes) > 0 {
-			if room < 0 {
-				change.Attributes = []stack.AttributeDiff{{Path: "(too many differences to show)"}}
-			}
-			for _, a := range change.Attributes {
-				room -= len(a.Path) + len(a.Before) + len(a.After)
-			}
 			changes = append(changes, change)
 		}
-		delete(earlier, origin)
 		return err
 	})
 	return changes, err
 }
 
-func update(was, is object, before, after json.RawMessage, mask func(string) string) (stack.Change, error) {
+func update(was, is object, before, after instance, mask func(string) string) (stack.Change, error) {
 	change := is.change(stack.Update)
-	from, err := guardedSide(before, was.resourceType)
+	from, err := before.guardedSide(was.resourceType)
 	if err != nil {
 		return change, err
 	}
-	to, err := guardedSide(after, is.resourceType)
+	to, err := after.guardedSide(is.resourceType)
 	if err != nil {
 		return change, err
 	}
@@ -210,8 +239,8 @@ func outputChanges(before, after stack.Values, mask func(string) string) []stack
 		}
 		if max(len(was.JSON), len(is.JSON)) <= maxCompared {
 			change.Attributes = diff.Masked(outputSide(was), outputSide(is), mask)
-		} else if digest(was.JSON) != digest(is.JSON) {
-			change.Attributes = tooLarge()
+		} else if streamedDigest(was.JSON) != streamedDigest(is.JSON) {
+			change.Attributes = []stack.AttributeDiff{{Path: tooLarge}}
 		}
 		if len(change.Attributes) > 0 || existed != exists {
 			changes = append(changes, change)

@@ -38,7 +38,7 @@ func TestDiffByAddress(t *testing.T) {
 }
 
 func TestDiffOfEverythingNamesEveryAddressInBoundedText(t *testing.T) {
-	const count = 600
+	const count = maxDetailed + 100
 	all := func(letter string) string {
 		instances := make([]string, count)
 		for i := range instances {
@@ -84,5 +84,19 @@ func TestALargeObjectIsComparedWhole(t *testing.T) {
 	}
 	if got := diffText(t, large("", ""), large("", " ")); got != "update t.n; (too large to compare):  > " {
 		t.Errorf("a space inside a string gives %.100s", got)
+	}
+}
+
+func TestAnotherSpellingOfManyObjectsIsNoDifference(t *testing.T) {
+	all := func(instance string) string {
+		instances := make([]string, maxDetailed+1)
+		for i := range instances {
+			instances[i] = fmt.Sprintf(`{"index_key":%d,%s}`, i, instance)
+		}
+		return `{"version":4,"lineage":"a","resources":[{"mode":"managed","type":"t","name":"n","instances":[` + strings.Join(instances, ",") + `]}]}`
+	}
+	written, pulled := `"attributes":{"b":"<é","a":{"y":1,"x":2}}`, `"sensitive_attributes":[],"attributes":{"a": {"x":2,"y":1},"b":"\u003c\u00e9"}`
+	if got := diffText(t, all(written), all(pulled)); got != "" {
+		t.Errorf("got %.200s", got)
 	}
 }

@@ -1,11 +1,12 @@
 package state
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -30,7 +31,7 @@ func (d document) encrypted() bool { return d.EncryptionVersion != "" }
 
 // object is one instance of a resource or a data source, current or deposed.
 type object struct {
-	IndexKey json.RawMessage `json:"index_key"`
+	IndexKey jsontext.Value `json:"index_key"`
 	Status   string          `json:"status"`
 	Deposed  string          `json:"deposed"`
 
@@ -41,18 +42,13 @@ type object struct {
 
 func (o object) tainted() bool { return o.Status == "tainted" }
 
-// scan reads a whole state. If visit is set, it is given the place in objects and the JSON of each instance.
-func scan(r io.Reader, visit func(i int, instance json.RawMessage) error) (document, error) {
+// scan reads a whole state. If visit is set, it is given the place in objects of each
+// instance, and lent its JSON.
+func scan(r io.Reader, visit func(i int, instance jsontext.Value) error) (document, error) {
 	s := scanner{stream: newStream(r), visit: visit}
-	first, err := s.Token()
-	if errors.Is(err, io.EOF) {
+	err := s.object(s.topField)
+	if errors.Is(err, io.EOF) && s.InputOffset() == 0 {
 		return document{}, nil
-	}
-	if err == nil && first != json.Delim('{') {
-		err = errShape
-	}
-	if err == nil {
-		err = s.fields(s.topField)
 	}
 	if err == nil {
 		err = s.end()
@@ -80,26 +76,26 @@ func (d document) check() error {
 
 type scanner struct {
 	stream
-	visit func(int, json.RawMessage) error
+	visit func(int, jsontext.Value) error
 	doc   document
 }
 
 func (s *scanner) topField(key string) error {
 	switch key {
 	case "version":
-		return s.Decode(&s.doc.Version)
+		return json.UnmarshalDecode(s.Decoder, &s.doc.Version)
 	case "lineage":
-		return s.Decode(&s.doc.Lineage)
+		return json.UnmarshalDecode(s.Decoder, &s.doc.Lineage)
 	case "serial":
-		return s.Decode(&s.doc.Serial)
+		return json.UnmarshalDecode(s.Decoder, &s.doc.Serial)
 	case "outputs":
-		return s.Decode(&s.doc.Outputs)
+		return json.UnmarshalDecode(s.Decoder, &s.doc.Outputs)
 	case "encryption_version":
-		return s.Decode(&s.doc.EncryptionVersion)
+		return json.UnmarshalDecode(s.Decoder, &s.doc.EncryptionVersion)
 	case "resources":
 		return s.array(s.resource)
 	}
-	return s.skip()
+	return s.SkipValue()
 }
 
 func (s *scanner) resource() error {
@@ -108,12 +104,12 @@ func (s *scanner) resource() error {
 	first := len(s.doc.objects)
 	err := s.object(func(key string) error {
 		if target, ok := names[key]; ok {
-			return s.Decode(target)
+			return json.UnmarshalDecode(s.Decoder, target)
 		}
 		if key == "instances" {
 			return s.array(s.instance)
 		}
-		return s.skip()
+		return s.SkipValue()
 	})
 	if err != nil {
 		return err
@@ -137,23 +133,25 @@ func (s *scanner) instance() error {
 	i := len(s.doc.objects)
 	s.doc.objects = append(s.doc.objects, object{})
 	if s.visit == nil {
-		return s.Decode(&s.doc.objects[i])
+		return json.UnmarshalDecode(s.Decoder, &s.doc.objects[i])
 	}
-	return s.borrow(func(raw json.RawMessage) error {
-		if err := json.Unmarshal(raw, &s.doc.objects[i]); err != nil {
-			return err
-		}
-		return s.visit(i, raw)
-	})
+	raw, err := s.ReadValue()
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(raw, &s.doc.objects[i], lenient()); err != nil {
+		return err
+	}
+	return s.visit(i, raw)
 }
 
 // instanceKey writes an index as the engines do in an address, where a string is quoted as HCL.
-func instanceKey(raw json.RawMessage) string {
+func instanceKey(raw jsontext.Value) string {
 	if len(raw) == 0 || string(raw) == "null" {
 		return ""
 	}
 	var key string
-	if json.Unmarshal(raw, &key) == nil {
+	if json.Unmarshal(raw, &key, lenient()) == nil {
 		raw = hclwrite.TokensForValue(cty.StringVal(key)).Bytes()
 	}
 	return "[" + string(raw) + "]"

@@ -19,13 +19,6 @@ var (
 	secretType = regexp.MustCompile(`password|secret|token|private_key|credential|sensitive|ssm_parameter|access_key|api_key|account_key|random_bytes`)
 )
 
-// instance is the part of an object's JSON that a diff shows.
-type instance struct {
-	Attributes json.RawMessage `json:"attributes"`
-	Flat       json.RawMessage `json:"attributes_flat"`
-	Sensitive  [][]step        `json:"sensitive_attributes"`
-}
-
 // step is one step of a path: an attribute's name, or a key or index beside its type.
 type step struct {
 	Value json.RawMessage `json:"value"`
@@ -46,21 +39,16 @@ func (s step) key() string {
 // hidden wraps a part of a decoded value that is sensitive.
 type hidden struct{ value any }
 
-// markedSide is an object's attributes with the marks that the engine wrote, or nothing if it wrote none.
-func markedSide(raw json.RawMessage) (diff.Side, error) {
-	var inst instance
-	if err := json.Unmarshal(raw, &inst); err != nil || len(inst.Sensitive) == 0 {
-		return diff.Side{}, err
+// markedSide is the attributes with the marks that the engine wrote, or nothing if it wrote none.
+func (inst instance) markedSide() (diff.Side, error) {
+	if len(inst.Sensitive) == 0 {
+		return diff.Side{}, nil
 	}
 	return inst.side(func(map[string]any) {})
 }
 
-// guardedSide is an object's attributes with the engine's marks, and those that it may have left out.
-func guardedSide(raw json.RawMessage, resourceType string) (diff.Side, error) {
-	var inst instance
-	if err := json.Unmarshal(raw, &inst); err != nil {
-		return diff.Side{}, err
-	}
+// guardedSide is the attributes with the engine's marks, and those that it may have left out.
+func (inst instance) guardedSide(resourceType string) (diff.Side, error) {
 	if resourceType == "terraform_data" { // Its output is its input, without the marks.
 		for _, path := range inst.Sensitive {
 			if len(path) > 0 && path[0].key() == "input" {
@@ -73,12 +61,8 @@ func guardedSide(raw json.RawMessage, resourceType string) (diff.Side, error) {
 }
 
 func (inst instance) side(guard func(attributes map[string]any)) (diff.Side, error) {
-	raw := inst.Attributes
-	if raw == nil {
-		raw = inst.Flat
-	}
 	var attributes map[string]any
-	if raw != nil {
+	if raw := inst.attributes(); raw != nil {
 		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.UseNumber()
 		if err := decoder.Decode(&attributes); err != nil {
