@@ -27,7 +27,7 @@ func BenchmarkSnapshotPass(b *testing.B) {
 	// A committed state gives each stack a resource without an apply.
 	seeds := map[string]string{}
 	for i := range f.size {
-		seeds[stackDir(i)+"/terraform.tfstate"] = stateOf(fmt.Sprint("lineage-", i), 1, 1, "")
+		seeds[stackDir(i)+"/terraform.tfstate"] = stateOf(fmt.Sprint("lineage-", i), 1, 1, func(int) (input, output string) { return "null", "null" })
 		seeds[stackDir(i)+"/thing.tf"] = `resource "terraform_data" "x" { count = 1 }`
 		f.planned = append(f.planned, stack.ID("infra/"+stackDir(i)))
 	}
@@ -81,18 +81,22 @@ func (f *fleet) nextPass() cost {
 	return cost{ended.Sub(due), cpuOf(f.b, f.Daemon) - cpu}
 }
 
-// stateOf is a state with instances of terraform_data.x. Given a filling, each holds 2 kB of it.
-func stateOf(lineage string, serial, instances int, filling string) string {
+// stateOf is a state with instances of terraform_data.x, whose values are given as JSON.
+func stateOf(lineage string, serial, instances int, values func(i int) (input, output string)) string {
 	all := make([]string, instances)
 	for i := range all {
-		input := "null"
-		if filling != "" {
-			input = fmt.Sprintf(`{"type": "string", "value": "%s"}`, strings.Repeat(fmt.Sprintf("%.1s%09d", filling, i), 200))
-		}
-		all[i] = fmt.Sprintf(`{"index_key": %d, "schema_version": 0, "attributes": {"id": "%[1]d", "input": %s, "output": null, "triggers_replace": null}}`, i, input)
+		input, output := values(i)
+		all[i] = fmt.Sprintf(`{"index_key": %d, "schema_version": 0, "attributes": {"id": "%[1]d", "input": %s, "output": %s, "triggers_replace": null}}`, i, input, output)
 	}
 	return fmt.Sprintf(`{"version": 4, "terraform_version": "1.9.1", "serial": %d, "lineage": %q, "outputs": {}, "resources": [{"mode": "managed",
 "type": "terraform_data", "name": "x", "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [%s]}]}`, serial, lineage, strings.Join(all, ",\n"))
+}
+
+// filled gives each instance 2 kB of input.
+func filled(letter string) func(int) (input, output string) {
+	return func(i int) (input, output string) {
+		return fmt.Sprintf(`{"type": "string", "value": "%s"}`, strings.Repeat(fmt.Sprintf("%s%09d", letter, i), 200)), "null"
+	}
 }
 
 // BenchmarkLargeState shows the daemon's peak memory as it snapshots a large state, and restores it
@@ -104,10 +108,10 @@ func BenchmarkLargeState(b *testing.B) {
 			const id = "infra/app"
 			d, write := stackOn(b, backend)
 			lineage, instances := d.Snapshots(id)[0].Lineage, *stateSize*1e6/2160
-			write(stateOf(lineage, 100, instances, "a"))
+			write(stateOf(lineage, 100, instances, filled("a")))
 			take := timed(b, d.Command("snapshots", "take"))
 			large := d.Snapshots(id)[0]
-			write(stateOf(lineage, 101, instances, "b"))
+			write(stateOf(lineage, 101, instances, filled("b")))
 			restore := timed(b, d.Command("restore", id, "--snapshot", string(large.ID), "--yes"))
 			if all := d.Snapshots(id); !slices.ContainsFunc(all, func(s stack.Snapshot) bool { return s.Cause == stack.CauseAfterRestore && s.Resources == instances }) {
 				b.Fatalf("the snapshots are %+v", all)

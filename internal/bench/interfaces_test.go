@@ -12,7 +12,10 @@ import (
 	"driftless/internal/rig"
 )
 
-const benchToken = "bench-token-of-an-admin"
+const (
+	benchToken  = "bench-token-of-an-admin"
+	benchAccess = "token \"bench\" {\n  value = \"" + benchToken + "\"\n  role = \"admin\"\n}"
+)
 
 // interfaces times the commands, routes and pages whose work could grow with the number of stacks.
 func (f *fleet) interfaces() {

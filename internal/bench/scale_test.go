@@ -55,7 +55,7 @@ func BenchmarkScale(b *testing.B) {
 func (f *fleet) config(poll string) string {
 	return rig.Infra{Repo: f.repo.Repo, Source: fmt.Sprintf(
 		"poll = %q\nwebhook_secret = %q\ndefaults {\n  drift { every = \"24h\" }\n}\n", poll, hookSecret),
-		Config: fmt.Sprintf("token \"bench\" {\n  value = %q\n  role = \"admin\"\n}", benchToken)}.HCL(f.b)
+		Config: benchAccess}.HCL(f.b)
 }
 
 func (f *fleet) add(measure, result, goal string) {
