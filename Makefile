@@ -55,9 +55,11 @@ lint: tools build
 	'$(TOOLS)/env/bin/golangci-lint' run ./...
 	GOOS=darwin GOARCH=arm64 go vet $$(go list -f '{{if .IgnoredGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
+# What holds data stands in a file of its own, so that deleting the other loses nothing.
+manifests: RENDER := '$(TOOLS)/env/bin/helm' template driftless deploy/helm/driftless --namespace driftless
 manifests: tools
-	'$(TOOLS)/env/bin/helm' template driftless deploy/helm/driftless --namespace driftless \
-		--set createNamespace=true > deploy/kubernetes/driftless.yaml
+	$(RENDER) --set createNamespace=true --show-only templates/namespaces.yaml --show-only templates/volume.yaml > deploy/kubernetes/data.yaml
+	$(RENDER) --set state.createNamespace=false,persistence.existingClaim=driftless > deploy/kubernetes/driftless.yaml
 
 dist: export PATH := $(PATH):$(TOOLS)/release/bin:$(TOOLS)/env/bin
 dist: build

@@ -53,17 +53,23 @@ spec:
 
 func TestPlainManifestsAreInStepWithTheChart(t *testing.T) {
 	t.Parallel()
-	rendered := rig.Must(t, exec.Command(rig.Tool(t, "helm"), "template", "driftless", chart, "--namespace", "driftless", "--set", "createNamespace=true"))
-	if rendered != rig.ReadFile(t, "kubernetes/driftless.yaml") {
-		t.Error("deploy/kubernetes/driftless.yaml is not what the chart renders; run `make manifests`")
+	for file, args := range map[string]string{
+		"kubernetes/data.yaml":      "--set createNamespace=true --show-only templates/namespaces.yaml --show-only templates/volume.yaml",
+		"kubernetes/driftless.yaml": "--set state.createNamespace=false,persistence.existingClaim=driftless",
+	} {
+		rendered := rig.Must(t, exec.Command(rig.Tool(t, "helm"), strings.Fields("template driftless "+chart+" --namespace driftless "+args)...))
+		if rendered != rig.ReadFile(t, file) {
+			t.Errorf("deploy/%s is not what the chart renders; run `make manifests`", file)
+		}
 	}
 }
 
 func TestManifestsAndChartAreAdmittedAsRestricted(t *testing.T) {
 	t.Parallel()
 	cluster := rig.Kubernetes(t)
-	cluster.Apply(rig.ReadFile(t, "kubernetes/driftless.yaml"))
+	cluster.Kubectl("apply", "--filename", "kubernetes")
 	expectAdmitted(t, cluster, "driftless")
+	expectUninstallToKeepData(t, cluster)
 
 	cluster.Apply(serviceMonitors)
 	cluster.Kubectl("wait", "--for=condition=Established", "crd/servicemonitors.monitoring.coreos.com")
@@ -92,6 +98,19 @@ func TestManifestsAndChartAreAdmittedAsRestricted(t *testing.T) {
 		if answer.Stdout != "no\n" {
 			t.Errorf("may the daemon %s? %s%s", request, answer.Stdout, answer.Stderr)
 		}
+	}
+}
+
+func expectUninstallToKeepData(t *testing.T, cluster *rig.Cluster) {
+	t.Helper()
+	cluster.Kubectl("delete", "--filename", "kubernetes/driftless.yaml", "--wait=false")
+	// No controller runs here, so what is deleted is only marked as such.
+	kept := cluster.Kubectl("get", "namespace/driftless", "namespace/driftless-state", "pvc/driftless", "--namespace", "driftless", "--output", "json")
+	if strings.Contains(kept, "deletionTimestamp") {
+		t.Errorf("an uninstall deletes what holds data:\n%s", kept)
+	}
+	if left := cluster.Kubectl("get", "deployments,roles,rolebindings", "--all-namespaces", "--output", "name"); strings.Contains(left, "driftless") {
+		t.Errorf("an uninstall leaves:\n%s", left)
 	}
 }
 

@@ -1,27 +1,4 @@
 ---
-# Source: driftless/templates/namespaces.yaml
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: "driftless"
-  labels:
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
-  annotations:
-    helm.sh/resource-policy: keep
----
-# Source: driftless/templates/namespaces.yaml
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: "driftless-state"
-  labels:
-    pod-security.kubernetes.io/enforce: restricted
-    pod-security.kubernetes.io/warn: restricted
-  annotations:
-    helm.sh/resource-policy: keep
-
----
 # Source: driftless/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -54,24 +31,6 @@ data:
       namespace         = "driftless-state"
       secret_suffix     = stack.slug
     }
-
----
-# Source: driftless/templates/volume.yaml
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: "driftless"
-  namespace: "driftless"
-  labels:
-    app.kubernetes.io/name: driftless
-    app.kubernetes.io/instance: "driftless"
-  annotations:
-    helm.sh/resource-policy: keep
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 20Gi
 
 ---
 # Source: driftless/templates/rbac.yaml

@@ -28,20 +28,19 @@ labels:
 {{ printf "%s-runner-%s" (first .).Release.Name (last . | lower | replace "_" "-") | trimSuffix "-" }}
 {{- end }}
 
-{{/* Takes (list NAME KEEP). */}}
+{{/* Takes the name. */}}
 {{- define "driftless.namespace" }}
 ---
+# Deleting a namespace deletes all that is in it: states, the volume, running applies.
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: {{ first . | quote }}
+  name: {{ quote . }}
   labels:
     pod-security.kubernetes.io/enforce: restricted
     pod-security.kubernetes.io/warn: restricted
-  {{- if last . }}
   annotations:
     helm.sh/resource-policy: keep
-  {{- end }}
 {{- end }}
 
 {{/* A Role, bound to the daemon and to any more accounts. Takes root, name, namespace, rules and runners. */}}

@@ -1,10 +1,9 @@
 {{- if .Values.createNamespace }}
-{{- include "driftless.namespace" (list .Release.Namespace true) }}
+{{- include "driftless.namespace" .Release.Namespace }}
 {{- end }}
 {{- if and .Values.state.enabled .Values.state.createNamespace }}
-{{- include "driftless.namespace" (list (include "driftless.stateNamespace" .) true) }}
+{{- include "driftless.namespace" (include "driftless.stateNamespace" .) }}
 {{- end }}
-{{- /* Kept too: deleting it would end the applies that still run there. */}}
 {{- if and .Values.runner.enabled .Values.runner.createNamespace }}
-{{- include "driftless.namespace" (list (include "driftless.runnerNamespace" .) true) }}
+{{- include "driftless.namespace" (include "driftless.runnerNamespace" .) }}
 {{- end }}
