@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -21,7 +22,7 @@ func Read(dataDir string) (Resolved, error) {
 		Backend Resolved `json:"backend"`
 	}](filepath.Join(dataDir, "terraform.tfstate"))
 	if err != nil || saved.Backend.Type == "" {
-		return Resolved{}, fmt.Errorf("init recorded no backend in %s: %w", dataDir, cmp.Or(err, errNoBackend))
+		return Resolved{}, fmt.Errorf("init recorded no backend in %s: %w", dataDir, cmp.Or(err, errors.New("the file names none")))
 	}
 	return saved.Backend, nil
 }
