@@ -28,6 +28,9 @@ var (
 	exitLine   = regexp.MustCompile(`^exit status \d+\n+`)
 	sourceLine = regexp.MustCompile(`(?m)^\s+\d+: .*\n?`)
 	place      = regexp.MustCompile(`(?m)^\s+on (.+) line (\d+).*:$`)
+	lockError  = regexp.MustCompile(`^(Error acquiring the state lock|Error locking state)`)
+	hcpLock    = regexp.MustCompile(`\(lock\s+ID:\s+"([^"]+)"\)`)
+	pgLock     = regexp.MustCompile(`Workspace\s+is\s+already\s+locked:|locked\s+for\s+workspace\s+creation:`)
 	lockField  = regexp.MustCompile(`(?m)^\s+(ID|Operation|Who|Created):[ \t]+(.*)$`)
 )
 
@@ -41,15 +44,27 @@ func fromProse(text string) string {
 	return place.ReplaceAllString(sourceLine.ReplaceAllString(text, ""), "$1:$2:")
 }
 
+// unknownHolder stands for the holder of a lock whose backend does not name one.
+const unknownHolder = "another run"
+
 // HeldLock returns the lock that a command failed to take, or nil. The engines tell of a lock's
 // holder only in prose, which has been the same since Terraform 0.9.
 func HeldLock(err error) *stack.Lock {
-	if err == nil {
+	// Only the engine's own first words count: a hook or a provisioner may run an engine too.
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || !lockError.MatchString(failure.Message) {
 		return nil
 	}
-	before, info, found := strings.Cut(err.Error(), "Lock Info:")
-	if !found || !strings.Contains(before, "acquiring the state lock") && !strings.Contains(before, "Error locking state") {
+	cause, info, found := strings.Cut(failure.Message, "Lock Info:")
+	if !found {
 		return nil
+	}
+	// HCP Terraform and PostgreSQL describe the lock that was asked for, and not the one that is held.
+	if id := hcpLock.FindStringSubmatch(cause); id != nil {
+		return &stack.Lock{ID: id[1], Who: unknownHolder}
+	}
+	if pgLock.MatchString(cause) {
+		return &stack.Lock{Who: unknownHolder}
 	}
 	var lock stack.Lock
 	for _, field := range lockField.FindAllStringSubmatch(info, -1) {

@@ -44,10 +44,13 @@ type Report struct {
 func (r *Report) follow(log io.Writer, observe func(Event)) *lines.Writer {
 	return lines.NewWriter(func(line string) {
 		var ev Event
-		if json.Unmarshal([]byte(line), &ev) != nil {
+		if !strings.HasPrefix(line, `{"`) {
 			fmt.Fprintln(log, line)
 			return
 		}
+		// An event is never logged whole, for it can hold values. A field of another type is skipped, such
+		// as the action of Terraform's action blocks, and the rest is still read.
+		_ = json.Unmarshal([]byte(line), &ev)
 		if observe != nil {
 			observe(ev)
 		}
