@@ -1,10 +1,7 @@
 package accelerator
 
 import (
-	"bytes"
-	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,34 +63,5 @@ func cacheKey(content providers.Hash, run Run) string {
 
 // overridesProviders reports whether the user may have told the engine to run other providers than the locked ones.
 func overridesProviders(run Run) bool {
-	return run.Env["TF_REATTACH_PROVIDERS"] != "" || slices.ContainsFunc(cliConfigs(run), func(path string) bool {
-		content, _ := os.ReadFile(run.resolve(path)) // What cannot be read overrides nothing.
-		return bytes.Contains(content, []byte("dev_overrides"))
-	})
-}
-
-// cliConfigs lists the files in which either engine looks for its own configuration.
-func cliConfigs(run Run) []string {
-	if path := cmp.Or(run.Env["TF_CLI_CONFIG_FILE"], run.Env["TERRAFORM_CONFIG"]); path != "" {
-		return []string{path}
-	}
-	home, xdg := run.Env["HOME"], filepath.Join(run.Env["XDG_CONFIG_HOME"], "opentofu")
-	paths := []string{filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"), filepath.Join(xdg, "tofurc")}
-	for _, dir := range []string{filepath.Join(home, ".terraform.d"), xdg} {
-		entries, _ := os.ReadDir(run.resolve(dir)) // Mostly there is none.
-		for _, entry := range entries {
-			if strings.Contains(entry.Name(), ".tfrc") {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	return paths
-}
-
-// resolve reads a path as the engine would, from the module's directory.
-func (r Run) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(r.ModuleDir, path)
+	return run.Env["TF_REATTACH_PROVIDERS"] != "" || strings.Contains(providers.CLIConfig(run.ModuleDir, run.Env), "dev_overrides")
 }

@@ -21,7 +21,10 @@ func typesInUse(run Run) (typeSet, error) {
 	}
 	dirs := []string{run.ModuleDir}
 	for _, dir := range run.ModuleDirs {
-		dirs = append(dirs, run.resolve(dir))
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(run.ModuleDir, dir)
+		}
+		dirs = append(dirs, dir)
 	}
 	slices.Sort(dirs)
 	for _, dir := range slices.Compact(dirs) {

@@ -14,6 +14,8 @@ type Init struct {
 	ModuleDir  string
 	DataDir    string // TF_DATA_DIR
 	PluginDirs []string
+	// Env is the engine's environment, which says where its CLI configuration is.
+	Env map[string]string
 	// Run runs init, with this extra environment and these -plugin-dir values.
 	Run func(ctx context.Context, env map[string]string, pluginDirs []string) error
 }
@@ -66,14 +68,15 @@ func (s *Store) offer(in Init, locks []Locked, cache string) error {
 	if err != nil {
 		return err
 	}
+	origin := in.origin()
 	for release, contents := range all {
 		if in.hasUnpacked(release) || in.ownsArchive(release) {
 			continue
 		}
 		if lock, ok := entryFor(locks, release); ok {
 			err = s.offerLocked(in, lock, contents)
-		} else if len(contents) == 1 { // With two, only the origin can say which is meant.
-			err = link(contents[0].dir, release.under(cache))
+		} else if content, ok := s.lastFrom(origin, release, contents); ok {
+			err = link(content.dir, release.under(cache))
 		}
 		if err != nil {
 			return err
@@ -120,6 +123,7 @@ func (s *Store) collect(in Init, locks []Locked, cache string) error {
 			if lock, ok := entryFor(locks, found.Release); ok {
 				s.vouch(lock, kept.hash)
 			}
+			s.noteOrigin(in.origin(), found.Release, kept.hash)
 			target = kept.dir
 		}
 		if err := link(target, found.dir); err != nil {

@@ -124,11 +124,8 @@ func TestAModulesOwnBuildIsNeitherSharedNorReplaced(t *testing.T) {
 		installed := func(in Init) string {
 			return rig.ReadFile(t, filepath.Join(Release{address, "1.0.0"}.Dir(s.install(in).DataDir), name))
 		}
-		// This is the engines' default, less the registry.
-		config := t.TempDir()
-		rig.WriteFiles(t, config, map[string]string{"cli.tfrc": "provider_installation {\n  filesystem_mirror { path = \"terraform.d/plugins\" }\n}\n"})
-		offline := &site{Store: s.Store, t: t, binary: s.binary, env: append(rig.Env(t), "TF_CLI_CONFIG_FILE="+filepath.Join(config, "cli.tfrc"))}
-		for range 2 { // Before the published build is stored, and after.
+		offline := s.mirroredAt("terraform.d/plugins") // The engines' default, less the registry.
+		for range 2 {                                  // Before the published build is stored, and after.
 			in := offline.module("1.0.0")
 			rig.WriteFiles(t, filepath.Join(in.ModuleDir, "terraform.d", "plugins", address), map[string]string{
 				"terraform-provider-thing_1.0.0_" + platform + ".zip": string(zipOf(t, name, "patched")),
@@ -142,6 +139,36 @@ func TestAModulesOwnBuildIsNeitherSharedNorReplaced(t *testing.T) {
 				t.Error("another module got that build")
 			}
 		}
+	})
+}
+
+func TestEachMirrorGivesItsOwnBuild(t *testing.T) {
+	eachSite(t, func(t *testing.T, s *site) {
+		const name = "terraform-provider-thing_v1.0.0"
+		publish := func(mirror, build string) {
+			rig.WriteFiles(t, filepath.Join(mirror, address), map[string]string{
+				"terraform-provider-thing_1.0.0_" + platform + ".zip": string(zipOf(t, name, build)),
+			})
+		}
+		expect := func(in Init, build string) {
+			t.Helper()
+			if got := rig.ReadFile(t, program(t, s.install(in), s.packages(), "1.0.0")); !strings.Contains(got, build) {
+				t.Errorf("got the build %q, want %q", got, build)
+			}
+		}
+		expect(s.module("1.0.0"), "thing 1.0.0")
+		folder := t.TempDir()
+		publish(folder, "patched")
+		expect(s.mirroredAt(folder).module("1.0.0"), "patched")
+		// One configuration names another folder in each module.
+		relative := s.mirroredAt("vendor")
+		for _, build := range []string{"first", "second"} {
+			in := relative.module("1.0.0")
+			publish(filepath.Join(in.ModuleDir, "vendor"), build)
+			expect(in, build)
+		}
+		expect(s.module("1.0.0"), "thing 1.0.0")
+		s.expect(1, 4)
 	})
 }
 

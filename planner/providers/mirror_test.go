@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,6 +44,7 @@ type site struct {
 	t         *testing.T
 	binary    string
 	env       []string
+	cliConfig string
 	downloads atomic.Int32
 }
 
@@ -59,8 +61,15 @@ func newSite(t *testing.T, binary string) *site {
 		"ca.pem":   string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
 		"cli.tfrc": fmt.Sprintf("provider_installation {\n  network_mirror { url = %q }\n}\n", server.URL+"/"),
 	})
-	s.env = append(rig.Env(t), "SSL_CERT_FILE="+filepath.Join(dir, "ca.pem"), "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "cli.tfrc"))
+	s.env, s.cliConfig = append(rig.Env(t), "SSL_CERT_FILE="+filepath.Join(dir, "ca.pem")), filepath.Join(dir, "cli.tfrc")
 	return s
+}
+
+// mirroredAt shares the site's store, and takes providers from a folder alone.
+func (s *site) mirroredAt(path string) *site {
+	dir := s.t.TempDir()
+	rig.WriteFiles(s.t, dir, map[string]string{"cli.tfrc": fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", path)})
+	return &site{Store: s.Store, t: s.t, binary: s.binary, env: rig.Env(s.t), cliConfig: filepath.Join(dir, "cli.tfrc")}
 }
 
 // eachSite runs the test on the newest and the oldest engines, whose installers differ.
@@ -92,7 +101,7 @@ const address = "example.com/acme/thing"
 
 // module returns the init of a new module that needs the provider.
 func (s *site) module(constraint string, args ...string) Init {
-	in := Init{ModuleDir: s.t.TempDir(), DataDir: s.t.TempDir()}
+	in := Init{ModuleDir: s.t.TempDir(), DataDir: s.t.TempDir(), Env: map[string]string{"TF_CLI_CONFIG_FILE": s.cliConfig}}
 	require(s.t, in, constraint)
 	return s.withArgs(in, args...)
 }
@@ -105,7 +114,7 @@ func require(t *testing.T, in Init, constraint string) {
 func (s *site) withArgs(in Init, args ...string) Init {
 	in.Run = func(ctx context.Context, env map[string]string, pluginDirs []string) error {
 		cmd := exec.CommandContext(ctx, s.binary, append([]string{"init", "-no-color"}, args...)...)
-		cmd.Dir, cmd.Env = in.ModuleDir, append([]string{"TF_DATA_DIR=" + in.DataDir}, s.env...)
+		cmd.Dir, cmd.Env = in.ModuleDir, slices.Concat(s.env, []string{"TF_DATA_DIR=" + in.DataDir, "TF_CLI_CONFIG_FILE=" + s.cliConfig})
 		for name, value := range env {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}

@@ -55,9 +55,9 @@ func Lend(ctx context.Context, req Request, use func(dir string, env []string) e
 		return s.result.Failure
 	}
 	delete(s.env, markerVariable) // What a person starts is not ours to kill.
-	if err := use(s.dir, environ(s.env)); err != nil {
+	// The command may be an init of another kind, and may change things even if it fails.
+	if err := s.forgetInit(); err != nil {
 		return err
 	}
-	// The command may have been an init of another kind.
-	return s.forgetInit()
+	return use(s.dir, environ(s.env))
 }

@@ -37,9 +37,17 @@ func (s *session) setupPath() string { return filepath.Join(s.req.Home, "setup.j
 
 func (s *session) forgetInit() error { return os.RemoveAll(s.setupPath()) }
 
-// initialise generates the run's files, and runs init if what it depends on has changed or force is set.
-func (s *session) initialise(ctx context.Context, force bool) error {
-	if err := errors.Join(s.loan.Return(), s.loan.Link(s.tree, s.req.Checkout, s.req.Links), s.setSeedAside()); err != nil {
+// reinitialise starts over, without the files that were generated, and runs init.
+func (s *session) reinitialise(ctx context.Context) error {
+	if err := errors.Join(s.forgetInit(), s.loan.Return(), s.loan.Link(s.req.Checkout, s.req.Links)); err != nil {
+		return err
+	}
+	return s.initialise(ctx)
+}
+
+// initialise generates the run's files, and runs init if what it depends on has changed.
+func (s *session) initialise(ctx context.Context) error {
+	if err := s.setSeedAside(); err != nil {
 		return err
 	}
 	if s.setup, _ = durable.ReadJSON[setupRecord](s.setupPath()); s.setup.Format != Format {
@@ -58,10 +66,7 @@ func (s *session) initialise(ctx context.Context, force bool) error {
 	if err != nil {
 		return err
 	}
-	key := s.initKey(choice)
-	// A stack that takes over from another takes its choice of providers too.
-	rechosen := s.req.Op == OpPlan && s.req.Chosen.LockFile != "" && !s.lockCommitted() && s.req.Chosen.LockFile != s.setup.LockFile
-	if force || rechosen || s.req.Upgrade || key != s.setup.Key || !providers.Intact(s.req.DataDir()) || !exists(s.backendRecord()) {
+	if key := s.initKey(choice); key != s.setup.Key || s.choiceChanged() || !s.initIntact() {
 		reread, err = true, s.runInit(ctx, choice)
 		s.setup.Key = key
 	} else {
@@ -77,6 +82,12 @@ func (s *session) initialise(ctx context.Context, force bool) error {
 	}
 	s.describe(warnings)
 	return errors.Join(s.seed(), s.unprotect())
+}
+
+// initIntact reports whether what the last init left is still there.
+func (s *session) initIntact() bool {
+	_, err := os.Lstat(s.backendRecord())
+	return err == nil && providers.Intact(s.req.DataDir())
 }
 
 func (s *session) describe(warnings []string) {
@@ -168,7 +179,7 @@ func (s *session) initEngine(ctx context.Context, choice backend.Choice) error {
 		return err
 	}
 	if err := store.Install(ctx, providers.Init{
-		ModuleDir: s.dir, DataDir: s.req.DataDir(), PluginDirs: s.req.PluginDirs,
+		ModuleDir: s.dir, DataDir: s.req.DataDir(), PluginDirs: s.req.PluginDirs, Env: s.env,
 		Run: func(ctx context.Context, env map[string]string, pluginDirs []string) error {
 			maps.Copy(git, env)
 			return s.engine.Init(ctx, git, files, pluginDirs)
@@ -216,8 +227,3 @@ func (s *session) backendFiles(choice backend.Choice) ([]string, error) {
 }
 
 func (s *session) inModule(name string) string { return path.Join(s.req.Spec.Module, name) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}

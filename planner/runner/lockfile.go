@@ -18,6 +18,13 @@ import (
 
 func (s *session) lockCommitted() bool { return s.tree.IsInput(s.inModule(providers.LockFile)) }
 
+// choiceChanged reports whether the request asks for other providers than the last init chose. A stack
+// that takes over from another takes its choice too.
+func (s *session) choiceChanged() bool {
+	chosen := s.req.Chosen.LockFile
+	return s.req.Upgrade || s.req.Op == OpPlan && !s.lockCommitted() && chosen != "" && chosen != s.setup.LockFile
+}
+
 // withChosenProviders calls init under the committed lock file, or else under the earlier choice
 // of providers. Only a provider whose constraints no longer allow that choice is chosen anew.
 func (s *session) withChosenProviders(init func() error) error {

@@ -27,7 +27,7 @@ func (s *session) plan(ctx context.Context) error {
 	}
 	if err != nil && s.result.Plan == nil && ctx.Err() == nil && len(s.result.Inits) == 0 && s.initSuspect(err) {
 		s.log.Printf("what init left may be at fault, so initialising and planning again")
-		if err = s.initialise(ctx, true); err == nil {
+		if err = s.reinitialise(ctx); err == nil {
 			_, err = s.planWith(ctx, nil)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"driftless/internal/line"
 	"driftless/internal/stack"
 	"driftless/internal/state"
 )
@@ -105,9 +106,7 @@ func failure(ctx context.Context, err error, mask func(string) string) *Failure 
 			step.reason = stack.ReasonTimeout
 		}
 	}
-	message := mask(strings.Join(strings.Fields(mask(err.Error())), " "))
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
-	}
-	return &Failure{Reason: step.reason, Message: message}
+	// The engine wraps its prose, so a secret may be whole only once the lines are joined.
+	joined := strings.Join(strings.Fields(mask(err.Error())), " ")
+	return &Failure{Reason: step.reason, Message: line.Fit(mask(joined), maxMessage)}
 }

@@ -11,8 +11,9 @@ import (
 // Loan is what a tree holds only for the length of one run: links to the rest of the repository,
 // which would otherwise cost disk as stacks times files, and generated files, which hold secrets.
 type Loan struct {
-	root, journal string
-	items         []lent
+	tree    *Tree
+	journal string
+	items   []lent
 }
 
 type lent struct {
@@ -22,7 +23,7 @@ type lent struct {
 
 // Borrow starts a loan, after taking back any that a killed run left. Call it before Sync.
 func (t *Tree) Borrow() (*Loan, error) {
-	l := &Loan{root: t.dir, journal: filepath.Join(filepath.Dir(t.dir), "lent.json")}
+	l := &Loan{tree: t, journal: filepath.Join(filepath.Dir(t.dir), "lent.json")}
 	if data, err := os.ReadFile(l.journal); err == nil {
 		// Only a power cut can damage it, and generated files are written over by the next run.
 		_ = json.Unmarshal(data, &l.items)
@@ -31,12 +32,12 @@ func (t *Tree) Borrow() (*Loan, error) {
 }
 
 // Link points each of the names, where the tree has nothing of its own, at a shared checkout.
-func (l *Loan) Link(t *Tree, checkout string, names []string) error {
+func (l *Loan) Link(checkout string, names []string) error {
 	var links []lent
 	var targets []string
 	for _, name := range names {
-		if _, err := os.Lstat(t.Path(name)); errors.Is(err, fs.ErrNotExist) {
-			links = append(links, lent{Path: t.Path(name), Link: true})
+		if _, err := os.Lstat(l.tree.Path(name)); errors.Is(err, fs.ErrNotExist) {
+			links = append(links, lent{Path: l.tree.Path(name), Link: true})
 			targets = append(targets, filepath.Join(checkout, filepath.FromSlash(name)))
 		}
 	}
@@ -87,7 +88,7 @@ func (l *Loan) Return() error {
 			return err
 		}
 		// A folder that was made for links goes too, or it could never be linked whole.
-		for dir := filepath.Dir(item.Path); item.Link && dir != l.root && os.Remove(dir) == nil; {
+		for dir := filepath.Dir(item.Path); item.Link && dir != l.tree.dir && os.Remove(dir) == nil; {
 			dir = filepath.Dir(dir)
 		}
 	}

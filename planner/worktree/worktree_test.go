@@ -75,7 +75,7 @@ func TestLoanOfAKilledRunIsTakenBack(t *testing.T) {
 	rig.WriteFiles(t, checkout, map[string]string{"docs/a": "shared", "own": "shared"})
 	loan, err := tree.Borrow()
 	rig.Check(t, err)
-	rig.Check(t, loan.Link(tree, checkout, []string{"docs", "own"}))
+	rig.Check(t, loan.Link(checkout, []string{"docs", "own"}))
 	rig.Check(t, loan.Write(tree.Path("secret.tfvars"), []byte("secret")))
 	if got := rig.ReadFile(t, tree.Path("docs/a")); got != "shared" {
 		t.Fatalf("the link leads to %q", got)
