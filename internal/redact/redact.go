@@ -69,6 +69,10 @@ func forms(secret string) []string {
 		secret, quoted[1 : len(quoted)-1], string(asJSON[1 : len(asJSON)-1]),
 		url.QueryEscape(secret), url.PathEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)),
 	}
+	// A file's last newline is seldom printed with it.
+	if bare := strings.TrimSpace(secret); bare != secret && len(bare) >= minLength {
+		all = append(all, forms(bare)...)
+	}
 	// Logs are masked a line at a time, so each line of a key file is a secret too.
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= 2*minLength {

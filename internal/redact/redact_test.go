@@ -4,12 +4,13 @@ import "testing"
 
 func TestText(t *testing.T) {
 	var r Redactor
-	r.Add("hunter", "hunter2 \"x\"&y", "on", "-----BEGIN-----\r\nc2VjcmV0IGxpbmU\r\n")
+	r.Add("hunter", "hunter2 \"x\"&y", "on", "s3cr3t\n", "-----BEGIN-----\r\nc2VjcmV0IGxpbmU\r\n")
 	r.AddJSON([]byte(`{"keyname": ["nested", 123456, true]}`))
 	for text, want := range map[string]string{
 		`a hunter2 "x"&y b`:                        "a *** b",
 		`"hunter2 \"x\"\u0026y"`:                   `"***"`,
 		"?p=hunter2+%22x%22%26y":                   "?p=***",
+		"s3cr3t, czNjcjN0":                         "***, ***",
 		"Basic aHVudGVy":                           "Basic ***",
 		"line c2VjcmV0IGxpbmU":                     "line ***",
 		"keyname nested 123456 true on":            "keyname *** *** true on",

@@ -49,7 +49,7 @@ func SecretName(name string) bool { return secretName.MatchString(name) }
 func InheritedSecret(name, value string) bool { return SecretName(name) && SecretEnv(name, value) }
 
 // secretSetting fits the names of the backends' settings that hold a credential, and no others.
-var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^secret_id$|^conn_str$|^credentials$`)
+var secretSetting = regexp.MustCompile(`password|token$|secret$|_key(_pem)?$|^(secret_id|conn_str|credentials|http_auth|client_certificate|(?i:authorization))$`)
 
 // SecretSetting reports whether a backend's setting of this name holds a credential.
 func SecretSetting(name string) bool { return secretSetting.MatchString(name) }
@@ -59,6 +59,10 @@ func (s Settings) Secrets() (secrets []string) {
 	for name, value := range s.Attributes {
 		if text := ""; SecretSetting(name) && json.Unmarshal(value, &text) == nil {
 			secrets = append(secrets, text)
+		}
+		// Such as the headers of http, or the role that s3 assumes.
+		if inner := (Settings{}); json.Unmarshal(value, &inner.Attributes) == nil {
+			secrets = append(secrets, inner.Secrets()...)
 		}
 	}
 	for _, block := range s.Blocks {

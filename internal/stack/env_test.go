@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,5 +17,16 @@ func TestInheritedSecretsAreToldByName(t *testing.T) {
 		if name, value, _ := strings.Cut(entry, "="); InheritedSecret(name, value) != want {
 			t.Errorf("%s is a secret: %t", entry, !want)
 		}
+	}
+}
+
+func TestABackendsSecretsAreFoundAtAnyDepth(t *testing.T) {
+	var settings Settings
+	if err := json.Unmarshal([]byte(`{"attributes": {"key": "no", "secret_key": "1", "http_auth": "2", "headers": {"Authorization": "3", "Accept": "no"},
+		"assume_role_with_web_identity": {"role_arn": "no", "web_identity_token": "4"}}, "blocks": {"b": {"attributes": {"token": "5"}}}}`), &settings); err != nil {
+		t.Fatal(err)
+	}
+	if got := slices.Sorted(slices.Values(settings.Secrets())); strings.Join(got, "") != "12345" {
+		t.Errorf("the secrets are %q", got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"driftless/internal/durable"
+	"driftless/internal/stack"
 	"driftless/planner/backend"
 	"driftless/planner/runner"
 	"driftless/planner/versions"
@@ -56,20 +57,29 @@ func (o *order) equip(ctx context.Context) (err error) {
 	if req.Engine, err = versions.New(o.Engines).Find(ctx, req.Engine.Engine, []string{"= " + version}, version); err != nil {
 		return fmt.Errorf("in the runner's image: %w", err)
 	}
-	env := map[string]string{}
-	for _, entry := range os.Environ() {
+	o.inherit(os.Environ())
+	if o.CLIConfig == "" {
+		return nil
+	}
+	req.Env[cliConfigVariable] = filepath.Join(req.Home, "cli.tfrc")
+	return durable.WriteFile(req.Env[cliConfigVariable], []byte(o.CLIConfig))
+}
+
+// inherit puts the pod's environment below the request's: what the image sets, and what the cluster
+// injects. The Job's own variables are among those that CheckEnv refuses.
+func (o *order) inherit(environ []string) {
+	req, env := &o.Request, map[string]string{}
+	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains([]string{urlVariable, keyVariable, caVariable, "HOME"}, name) {
-			env[name] = value
+		if _, given := req.Env[name]; given || name == "HOME" || stack.CheckEnv(name, value) != nil {
+			continue
+		}
+		if env[name] = value; stack.InheritedSecret(name, value) {
+			req.SecretEnv = append(req.SecretEnv, name)
 		}
 	}
 	maps.Copy(env, req.Env)
 	req.Env = env
-	if o.CLIConfig == "" {
-		return nil
-	}
-	env[cliConfigVariable] = filepath.Join(req.Home, "cli.tfrc")
-	return durable.WriteFile(env[cliConfigVariable], []byte(o.CLIConfig))
 }
 
 func podHandle(dir string) runner.Handle { return runner.Handle{Home: filepath.Join(dir, "stack")} }

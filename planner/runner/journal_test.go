@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,4 +59,25 @@ func TestLogIsBounded(t *testing.T) {
 	if err != nil || len(content) > MaxLog+200 || strings.Count(string(content), "reached its limit") != 1 {
 		t.Fatalf("the log has %d bytes, ending %q: %v", len(content), content[len(content)-100:], err)
 	}
+}
+
+// FuzzJournal checks that whatever a crash or a pod leaves, an apply that began is never forgotten.
+func FuzzJournal(f *testing.F) {
+	const first = `{"run": "7", "who": "me@here", "time": "2020-01-01T00:00:00Z"}` + "\n"
+	f.Add("")
+	f.Add(first + `{"time": "2020-01-01T00:00:01Z", "address": "a.b"}` + "\n" + `{"address": "a.b", "id": "x"}` + "\n\x00\x00")
+	h := Handle{Run: "7", Home: f.TempDir()}
+	rig.Check(f, os.Mkdir(filepath.Dir(h.Path(JournalFile)), 0o700))
+	f.Fuzz(func(t *testing.T, rest string) {
+		for _, journal := range []string{rest, first + rest} {
+			rig.Check(t, os.WriteFile(h.Path(JournalFile), []byte(journal), 0o600))
+			result := Lost(h)
+			if _, err := json.Marshal(result); err != nil || result.Failure == nil {
+				t.Fatalf("the result is %+v: %v", result, err)
+			}
+			if journal != rest && (result.Apply == nil || !result.Apply.Unwatched || result.Apply.Done) {
+				t.Fatalf("the journal tells %+v", result.Apply)
+			}
+		}
+	})
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,26 +47,6 @@ func newSession(req Request, accel *accelerator.Accelerator) *session {
 	return s
 }
 
-// Redactor masks every secret that the request holds.
-func (req Request) Redactor() *redact.Redactor {
-	secrets := &redact.Redactor{}
-	secrets.Add(req.Secrets...)
-	secrets.Add(slices.Collect(maps.Values(req.Files))...)
-	secrets.Add(slices.Collect(maps.Values(req.HookEnv))...)
-	for _, name := range req.SecretEnv {
-		secrets.Add(req.Env[name])
-	}
-	for _, login := range req.Git {
-		secrets.Add(login.Token, login.SSHKey)
-	}
-	for _, value := range req.Variables {
-		if value.Sensitive {
-			secrets.AddJSON(value.JSON)
-		}
-	}
-	return secrets
-}
-
 // prepare brings the work tree to the request's inputs, and initialises it if it is not.
 func (s *session) prepare(ctx context.Context) (err error) {
 	if s.req.Format != Format {
@@ -92,7 +70,7 @@ func (s *session) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.initialise(ctx, false)
+	return s.initialise(ctx)
 }
 
 func (s *session) checkOut() (err error) {
@@ -118,7 +96,7 @@ func (s *session) checkOut() (err error) {
 	if err := errors.Join(os.MkdirAll(s.dir, 0o755), os.MkdirAll(s.tree.Path(s.req.Spec.Dir), 0o755)); err != nil {
 		return err
 	}
-	return s.loan.Link(s.tree, s.req.Checkout, s.req.Links)
+	return s.loan.Link(s.req.Checkout, s.req.Links)
 }
 
 func (s *session) fail(ctx context.Context, err error) {
