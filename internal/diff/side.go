@@ -14,8 +14,36 @@ type Side struct {
 // Secrets returns the strings and numbers that the side marks as sensitive.
 func (s Side) Secrets() []string {
 	var all []string
-	s.decode().secrets(func(found ...string) { all = append(all, found...) })
+	if anyTrue(decode(s.Sensitive)) { // Most have no marks, and their values need no decoding.
+		s.decode().secrets(func(found ...string) { all = append(all, found...) })
+	}
 	return all
+}
+
+// Replaced returns the strings of one side in whose place the other has another that fits.
+func Replaced(before, after Side, fits func(string) bool) []string {
+	if bytes.Equal(before.Value, after.Value) {
+		return nil
+	}
+	return node{value: decode(before.Value)}.replaced(node{value: decode(after.Value)}, fits)
+}
+
+func (n node) replaced(by node, fits func(string) bool) (found []string) {
+	switch was := n.value.(type) {
+	case string:
+		if is, _ := by.value.(string); is != was && fits(is) {
+			found = append(found, was)
+		}
+	case map[string]any:
+		for key := range was {
+			found = append(found, n.field(key).replaced(by.field(key), fits)...)
+		}
+	case []any:
+		for i := range was {
+			found = append(found, n.element(i).replaced(by.element(i), fits)...)
+		}
+	}
+	return found
 }
 
 // node is a part of a Side, decoded.

@@ -1,12 +1,15 @@
 package engine
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"driftless/internal/diff"
@@ -14,59 +17,52 @@ import (
 	"driftless/internal/stack"
 )
 
-// minFound is the shortest value that is taken for a secret because a plan marks it. Shorter
-// ones, such as "true" or a port inside a sensitive object, are hidden only where they are marked.
-const minFound = 6
-
-// Changes reduces the engine's plan to one that is safe to show. It teaches secrets the values
-// that the plan marks as sensitive, and returns them, for the apply may print them.
-func Changes(raw *tfjson.Plan, secrets *redact.Redactor) (*stack.Plan, []string, error) {
-	found := sensitiveValues(raw, secrets)
+// Changes reduces the JSON of the engine's plan to a plan that is safe to show. It teaches secrets
+// the values that the plan marks as sensitive, and returns them, for the apply may print them.
+func Changes(file io.ReaderAt, secrets *redact.Redactor) (*stack.Plan, []string, error) {
+	found, err := sensitiveValues(file, secrets)
+	if err != nil {
+		return nil, nil, err
+	}
 	secrets.Add(found...)
-	plan := &stack.Plan{Outputs: []stack.Change{}}
-	var err error
-	if plan.Changes, err = resourceChanges(raw.ResourceChanges, secrets); err != nil {
-		return nil, nil, err
-	}
-	if plan.Drift, err = resourceChanges(raw.ResourceDrift, secrets); err != nil {
-		return nil, nil, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(raw.OutputChanges)) {
-		change, err := reduce(stack.Address("output."+name), raw.OutputChanges[name], secrets)
-		if err != nil {
-			return nil, nil, err
+	plan := &stack.Plan{Changes: []stack.Change{}, Drift: []stack.Change{}, Outputs: []stack.Change{}}
+	var unjudged error
+	keep := func(list *[]stack.Change, c stack.Change, err error) {
+		if unjudged = cmp.Or(unjudged, err); c.Action != stack.NoOp || c.Imported || c.MovedFrom != "" {
+			*list = append(*list, c)
 		}
-		if change.Action != stack.NoOp {
-			plan.Outputs = append(plan.Outputs, change)
+	}
+	into := func(list *[]stack.Change) eachResource {
+		return func(rc resourceChange) {
+			if rc.Mode == tfjson.ManagedResourceMode {
+				c, err := reduceResource(rc, secrets)
+				keep(list, c, err)
+			}
 		}
+	}
+	raw := planJSON{Changes: into(&plan.Changes), Drift: into(&plan.Drift)}
+	err = raw.read(file)
+	for _, name := range slices.Sorted(maps.Keys(raw.Outputs)) {
+		c, err := reduce(stack.Address("output."+name), raw.Outputs[name], secrets)
+		keep(&plan.Outputs, c, err)
+	}
+	if err = cmp.Or(err, unjudged); err != nil {
+		return nil, nil, err
 	}
 	return plan, found, nil
 }
 
-func resourceChanges(all []*tfjson.ResourceChange, secrets *redact.Redactor) ([]stack.Change, error) {
-	changes := []stack.Change{}
-	for _, rc := range all {
-		if rc.Mode != tfjson.ManagedResourceMode || rc.Change == nil {
-			continue
-		}
-		change, err := reduce(stack.Address(rc.Address), rc.Change, secrets)
-		if err != nil {
-			return nil, err
-		}
-		change.Type, change.Deposed = rc.Type, rc.DeposedKey != ""
-		change.Imported = rc.Change.Importing != nil
-		change.Tainted = rc.ActionReason == tfjson.ActionReasonReplaceBecauseTainted
-		if rc.PreviousAddress != rc.Address {
-			change.MovedFrom = stack.Address(rc.PreviousAddress)
-		}
-		if change.Action != stack.NoOp || change.Imported || change.MovedFrom != "" {
-			changes = append(changes, change)
-		}
+func reduceResource(rc resourceChange, secrets *redact.Redactor) (stack.Change, error) {
+	change, err := reduce(rc.Address, rc.Change, secrets)
+	change.Type, change.Deposed, change.Imported = rc.Type, rc.Deposed != "", rc.Change.Importing != nil
+	change.Tainted = rc.Reason == tfjson.ActionReasonReplaceBecauseTainted
+	if rc.PreviousAddress != rc.Address {
+		change.MovedFrom = rc.PreviousAddress
 	}
-	return changes, nil
+	return change, err
 }
 
-func reduce(address stack.Address, c *tfjson.Change, secrets *redact.Redactor) (stack.Change, error) {
+func reduce(address stack.Address, c plannedChange, secrets *redact.Redactor) (stack.Change, error) {
 	change := stack.Change{Address: address}
 	has := func(action tfjson.Action) bool { return slices.Contains(c.Actions, action) }
 	switch {
@@ -89,7 +85,7 @@ func reduce(address stack.Address, c *tfjson.Change, secrets *redact.Redactor) (
 	default:
 		return change, fmt.Errorf("the plan has the action %q for %s, which this version of driftless cannot judge", c.Actions, address)
 	}
-	before, after := sides(c)
+	before, after := c.sides()
 	change.Attributes = diff.Masked(before, after, secrets.Text)
 	for i, attribute := range change.Attributes {
 		change.Attributes[i].ForcesReplace = forcesReplace(c, attribute.Path)
@@ -97,25 +93,14 @@ func reduce(address stack.Address, c *tfjson.Change, secrets *redact.Redactor) (
 	return change, nil
 }
 
-func sides(c *tfjson.Change) (before, after diff.Side) {
-	return diff.Side{Value: encode(c.Before), Sensitive: encode(c.BeforeSensitive)},
-		diff.Side{Value: encode(c.After), Sensitive: encode(c.AfterSensitive), Unknown: encode(c.AfterUnknown)}
-}
-
-func encode[T any](decoded T) json.RawMessage {
-	data, _ := json.Marshal(decoded) // It came from JSON.
-	return data
-}
-
-func forcesReplace(c *tfjson.Change, path string) bool {
-	return slices.ContainsFunc(c.ReplacePaths, func(steps any) bool {
-		parts, _ := steps.([]any)
+func forcesReplace(c plannedChange, path string) bool {
+	return slices.ContainsFunc(c.ReplacePaths, func(steps []jsontext.Value) bool {
 		var text strings.Builder
-		for _, step := range parts {
-			if key, isKey := step.(string); isKey {
+		for _, step := range steps {
+			if key := ""; json.Unmarshal(step, &key) == nil {
 				text.WriteString("." + key)
 			} else {
-				fmt.Fprintf(&text, "[%v]", step)
+				fmt.Fprintf(&text, "[%s]", step)
 			}
 		}
 		rest, found := strings.CutPrefix("."+path, text.String())

@@ -3,10 +3,10 @@ package engine
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // Init initialises the directory. It reconfigures the backend and never migrates state: that is
@@ -72,16 +72,9 @@ func (e *Engine) Plan(ctx context.Context, extra Extra, o PlanOptions) (changes 
 	return changes, report, report.explain(err)
 }
 
-// Show decodes a saved plan, and writes its JSON to raw.
-func (e *Engine) Show(ctx context.Context, extra Extra, file string, raw io.Writer) (plan *tfjson.Plan, err error) {
-	if err := e.version(ctx); err != nil {
-		return nil, err
-	}
-	err = e.run(ctx, extra, raw, func() (err error) {
-		plan, err = e.tf.ShowPlanFile(ctx, file, tfexec.JSONNumber(true))
-		return err
-	})
-	return plan, err
+// Show writes the JSON of a saved plan to out.
+func (e *Engine) Show(ctx context.Context, extra Extra, file string, out *os.File) error {
+	return e.capture(ctx, extra, out, "show", "-json", "-no-color", file)
 }
 
 // Apply applies a saved plan, and passes each event to observe.
@@ -99,11 +92,8 @@ func (e *Engine) Apply(ctx context.Context, file string, parallelism int, observ
 }
 
 // Pull writes the backend's state to out, in plain.
-func (e *Engine) Pull(ctx context.Context, extra Extra, out io.Writer) error {
-	return e.run(ctx, withArgument("state_pull", "-no-color", extra), out, func() error {
-		_, err := e.tf.StatePull(ctx)
-		return err
-	})
+func (e *Engine) Pull(ctx context.Context, extra Extra, out *os.File) error {
+	return e.capture(ctx, extra, out, "state", "pull", "-no-color")
 }
 
 // Push writes a state to the backend, under its lock. Unless forced, the engine refuses one of

@@ -4,10 +4,13 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -46,7 +49,7 @@ func withArgument(command, argument string, extra Extra) Extra {
 	return all
 }
 
-// run calls one of the library's commands, and turns its failure into an *Error.
+// run calls one of the library's commands.
 func (e *Engine) run(ctx context.Context, extra Extra, stdout io.Writer, command func() error) error {
 	// SetEnv refuses TF_VAR_*, TF_CLI_ARGS_* and TF_REATTACH_PROVIDERS, but keeps the map that it
 	// is given, so they are added afterwards. TestEnvironmentIsBuilt fails if that ever changes.
@@ -59,7 +62,34 @@ func (e *Engine) run(ctx context.Context, extra Extra, stdout io.Writer, command
 	// Standard output is set anew for each command: state and plans must never reach the log.
 	e.tf.SetStdout(stdout)
 	e.tf.SetStderr(e.log)
+	return e.await(ctx, command)
+}
 
+// capture runs a command that prints a whole plan or state, straight into a file. The library
+// would hold that output in memory several times over.
+func (e *Engine) capture(ctx context.Context, extra Extra, out *os.File, args ...string) error {
+	cmd := exec.CommandContext(ctx, e.tf.ExecPath(), args...)
+	// As in the library, no engine's own logging gets into its errors. Of two settings the later counts.
+	quiet := Extra{"TF_IN_AUTOMATION": "1", "TF_LOG": "", "TF_LOG_CORE": "", "TF_LOG_PROVIDER": "", "TF_LOG_PATH": ""}
+	for _, env := range []Extra{e.env, extra, quiet} {
+		for name, value := range env {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	var said strings.Builder
+	cmd.Dir, cmd.Stdout, cmd.Stderr = e.tf.WorkingDir(), out, io.MultiWriter(e.log, &said)
+	cmd.SysProcAttr, cmd.WaitDelay = childAttributes(), e.grace
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	return e.await(ctx, func() error {
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("%w\n%s", err, &said)
+		}
+		return nil
+	})
+}
+
+// await calls what runs the engine, and turns its failure into an *Error.
+func (e *Engine) await(ctx context.Context, command func() error) error {
 	interrupted := make(chan time.Time, 1)
 	defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
 

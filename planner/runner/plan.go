@@ -115,16 +115,15 @@ func (s *session) planWith(ctx context.Context, extra engine.Extra) (engine.Repo
 }
 
 func (s *session) show(ctx context.Context, extra engine.Extra) error {
-	out, err := os.OpenFile(s.req.Path(PlanJSON), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	out, err := os.OpenFile(s.req.Path(PlanJSON), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	raw, err := s.engine.Show(ctx, extra, s.req.Path(PlanFile), out)
-	if err != nil {
+	if err := s.engine.Show(ctx, extra, s.req.Path(PlanFile), out); err != nil {
 		return err
 	}
-	s.result.Plan, s.result.Secrets, err = engine.Changes(raw, s.secrets)
+	s.result.Plan, s.result.Secrets, err = engine.Changes(out, s.secrets)
 	return err
 }
 
