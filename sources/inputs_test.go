@@ -117,7 +117,7 @@ func TestArchiveAndLinks(t *testing.T) {
 		equal(t, "inputs", r.Inputs(s), slices.Sorted(maps.Keys(inputs)))
 		equal(t, "links", r.Links(s), []string{".opentofu-version", "README.md", "build/.keep", "common/other.txt", "envs/dev", "envs/é prod/sub/nested"})
 		equal(t, "version files", s.VersionFiles, map[stack.Engine]string{stack.Tofu: "1.11.5"})
-		equal(t, "required version", s.RequiredVersion, []string{">= 1.5"})
+		equal(t, "required version", s.RequiredVersion[stack.Tofu], []string{">= 1.5"})
 	}
 }
 
@@ -205,6 +205,6 @@ func TestParsedModulesOutlastARestart(t *testing.T) {
 		rig.WriteFiles(t, cache, files{"modules.json": c.file})
 		again := fetch(t, openIn(t, cfg, cache))
 		equal(t, "revision with the file "+c.name, describe(again), describe(first))
-		equal(t, "constraint with the file "+c.name, find(t, again, "s7").RequiredVersion, []string{c.want})
+		equal(t, "constraint with the file "+c.name, find(t, again, "s7").RequiredVersion[stack.Terraform], []string{c.want})
 	}
 }

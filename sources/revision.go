@@ -42,8 +42,8 @@ type Stack struct {
 	Spec stack.Spec
 	// Digest covers the paths, modes and contents of the input files, but not the manifest.
 	Digest string
-	// RequiredVersion holds the root module's constraints.
-	RequiredVersion []string
+	// RequiredVersion holds the root module's constraints on each engine.
+	RequiredVersion map[stack.Engine][]string
 	// VersionFiles holds what the nearest .opentofu-version and .terraform-version say.
 	VersionFiles map[stack.Engine]string
 	// Err says why the stack cannot be planned at this revision.

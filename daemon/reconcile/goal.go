@@ -78,7 +78,7 @@ func (t *Turn) withEngine(ctx context.Context, recipe planner.Recipe) (*goal, er
 			return nil, failed(stack.ReasonInit, "%v", err)
 		}
 	}
-	constraints := slices.Clone(found.RequiredVersion)
+	constraints := slices.Clone(found.RequiredVersion[recipe.Engine])
 	if own := cmp.Or(found.Spec.Version, found.VersionFiles[recipe.Engine]); own != "" {
 		constraints = append(constraints, own)
 	}

@@ -3,6 +3,8 @@ package hclfile
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -22,6 +24,10 @@ func (l limits) checkSize(name string, content []byte) error {
 	return nil
 }
 
+func (l limits) tooLong(at Place) error {
+	return at.Errorf("the file has more than the limit of %d words and signs; split it", l.tokens)
+}
+
 func (l limits) tooDeep(at Place) error {
 	return at.Errorf("brackets and blocks are nested deeper than the limit of %d", l.nesting)
 }
@@ -35,14 +41,16 @@ func count(content []byte, set string) (total int) {
 	return total
 }
 
-func (l limits) checkNative(name string, content []byte) error {
+type lexer func(content []byte, name string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
+
+func (l limits) checkNative(name string, content []byte, lex lexer) error {
 	if len(content) <= l.tokens && count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators {
 		return nil
 	}
 	// A token takes a hundred bytes, so a large file is scanned in growing parts, to refuse it early.
 	for size := 64 << 10; ; size *= 2 {
 		// What is not valid is the parser's to report.
-		tokens, _ := hclsyntax.LexConfig(content[:min(size, len(content))], name, hcl.InitialPos)
+		tokens, _ := lex(content[:min(size, len(content))], name, hcl.InitialPos)
 		if size >= len(content) {
 			return l.checkTokens(tokens)
 		}
@@ -70,7 +78,7 @@ func (l limits) checkTokens(tokens hclsyntax.Tokens) error {
 	open, operators := []bracket{{closer: hclsyntax.TokenNil}}, 0
 	for i, token := range tokens {
 		if i == l.tokens {
-			return At(token.Range).Errorf("the file has more than the limit of %d words and signs; split it", l.tokens)
+			return l.tooLong(At(token.Range))
 		}
 		innermost := open[len(open)-1]
 		if deepens(token.Type) {
@@ -120,14 +128,18 @@ func deepens(token hclsyntax.TokenType) bool {
 }
 
 func (l limits) checkJSON(name string, content []byte) error {
-	if count(content, "[{") <= l.nesting {
+	if len(content) <= l.tokens && count(content, "[{") <= l.nesting {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.UseNumber()
 	here := func() Place { return Place{name, 1 + count(content[:decoder.InputOffset()], "\n")} }
-	for depth := 0; ; {
+	// The decoder skips the comma or colon that goes with each token.
+	for depth, tokens := 0, 0; ; tokens += 2 {
 		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
 		if err != nil {
 			return here().Errorf("the file is not valid JSON")
 		}
@@ -140,8 +152,8 @@ func (l limits) checkJSON(name string, content []byte) error {
 		if depth > l.nesting {
 			return l.tooDeep(here())
 		}
-		if depth == 0 {
-			return nil
+		if tokens > l.tokens {
+			return l.tooLong(here())
 		}
 	}
 }

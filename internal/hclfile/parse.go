@@ -4,7 +4,6 @@ package hclfile
 
 import (
 	"bytes"
-	"io"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -20,39 +19,29 @@ const (
 	MaxCodeSize = 16 << 20
 )
 
-// Clean drops a byte order mark and turns CRLF into LF, so that a file saved on Windows gives the
-// same values, heredocs included.
-func Clean(content []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
-}
-
-// CleanLines is Clean for a file of settings, and ends every line with LF. With CR alone, a comment
-// would swallow the rest of the file without a word; with no last ending, a heredoc would not close.
-func CleanLines(content []byte) []byte {
-	content = bytes.ReplaceAll(Clean(content), []byte("\r"), []byte("\n"))
-	return append(bytes.TrimSuffix(content, []byte("\n")), '\n')
-}
-
-// ReadUpTo reads at most one byte more than limit: enough to tell that a file is too large.
-func ReadUpTo(r io.Reader, limit int64) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(r, limit+1))
-}
-
 // Parse parses a manifest or a configuration file.
 func Parse(name string, content []byte) (*hcl.File, error) {
-	return parseNative(name, CleanLines(content), limits{size: MaxSize, tokens: 200_000, nesting: 64})
-}
-
-// ParseCode parses a file of a module: as JSON if its name ends in ".json".
-func ParseCode(name string, content []byte) (*hcl.File, error) {
-	bounds := limits{size: MaxCodeSize, tokens: 2_000_000, nesting: 500}
-	if !strings.HasSuffix(name, ".json") {
-		return parseNative(name, content, bounds)
-	}
+	bounds := limits{size: MaxSize, tokens: 200_000, nesting: 64}
+	// The size goes first: cleaned, a file that ReadUpTo cut short could pass for a whole one.
 	if err := bounds.checkSize(name, content); err != nil {
 		return nil, err
 	}
-	content = Clean(content)
+	return parseNative(name, CleanLines(content), bounds)
+}
+
+func codeLimits() limits { return limits{size: MaxCodeSize, tokens: 2_000_000, nesting: 500} }
+
+// ParseCode parses a file of a module: as JSON if its name ends in ".json". Like the engines, it
+// reads only UTF-8.
+func ParseCode(name string, content []byte) (*hcl.File, error) {
+	bounds := codeLimits()
+	if err := bounds.checkSize(name, content); err != nil {
+		return nil, err
+	}
+	content = bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
+	if !strings.HasSuffix(name, ".json") {
+		return parseNative(name, endLine(content), bounds)
+	}
 	if err := bounds.checkJSON(name, content); err != nil {
 		return nil, err
 	}
@@ -60,16 +49,17 @@ func ParseCode(name string, content []byte) (*hcl.File, error) {
 	return file, FirstError(diags)
 }
 
-func parseNative(name string, content []byte, bounds limits) (*hcl.File, error) {
-	if err := bounds.checkSize(name, content); err != nil {
+// ParseTemplate parses a string of a module's JSON file, within the limits of such a file.
+func ParseTemplate(text string) (hclsyntax.Expression, error) {
+	if err := codeLimits().checkNative("", []byte(text), hclsyntax.LexTemplate); err != nil {
 		return nil, err
 	}
-	content = Clean(content)
-	// A heredoc's closing marker counts only when a newline follows it.
-	if !bytes.HasSuffix(content, []byte("\n")) {
-		content = append(content, '\n')
-	}
-	if err := bounds.checkNative(name, content); err != nil {
+	expr, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos)
+	return expr, FirstError(diags)
+}
+
+func parseNative(name string, content []byte, bounds limits) (*hcl.File, error) {
+	if err := bounds.checkNative(name, content, hclsyntax.LexConfig); err != nil {
 		return nil, err
 	}
 	file, diags := hclsyntax.ParseConfig(content, name, hcl.InitialPos)

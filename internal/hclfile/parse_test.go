@@ -25,7 +25,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"conditions":           {"a = " + strings.Repeat("true ? 1 : ", 20_000) + "1", "limit of 10000 operators"},
 		"splats":               {"a = b" + strings.Repeat("[*]", 20_000), "limit of 10000 operators"},
 		"directives":           {`a = "` + strings.Repeat("%{if true}", 20_000) + `"`, "limit of 10000 operators"},
-		"UTF-16":               {"\xff\xfea\x00=\x001\x00", "UTF-8"},
+		"size, with CRLF":      {strings.Repeat("# a comment\r\n", hclfile.MaxSize)[:hclfile.MaxSize+1], "larger than the limit"},
+		"Latin-1":              {"a = \"\xe9\"", "UTF-8"},
 	} {
 		if _, err := hclfile.Parse("f", []byte(test.content)); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)
@@ -35,6 +36,10 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "f.tf.json:2: brackets") {
 		t.Errorf("deep JSON: got %v", err)
 	}
+	_, err = hclfile.ParseCode("f.tf.json", []byte("["+strings.Repeat("1,", 1_000_001)+"1]"))
+	if err == nil || !strings.Contains(err.Error(), "limit of 2000000 words and signs") {
+		t.Errorf("long JSON: got %v", err)
+	}
 }
 
 func TestInputWithinTheLimitsIsRead(t *testing.T) {
@@ -43,6 +48,8 @@ func TestInputWithinTheLimitsIsRead(t *testing.T) {
 		"many small operators": "a = [" + strings.Repeat("-1, ", 20_000) + "]",
 		"brackets in text":     `a = "` + strings.Repeat("[(", 20_000) + `" # ` + strings.Repeat("{", 100),
 		"a long comment":       "/*" + strings.Repeat("[ ", 50_000) + "*/",
+		"UTF-16":               "\xff\xfea\x00=\x001\x00",
+		"at the size limit":    "#" + strings.Repeat("x", hclfile.MaxSize-1),
 		"heredoc at the end":   "a = <<E\nx\nE",
 	} {
 		if _, err := hclfile.Parse("f", []byte(content)); err != nil {

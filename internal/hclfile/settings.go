@@ -62,11 +62,20 @@ func with[T any](items map[string]T, name string, item T) map[string]T {
 	return items
 }
 
-// EvalJSON evaluates an expression to JSON.
-func EvalJSON(expr hcl.Expression, ctx *hcl.EvalContext) (json.RawMessage, error) {
+// evaluate takes only a Constant if there is no context.
+func evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (cty.Value, error) {
+	if ctx == nil {
+		return Constant(expr)
+	}
 	value, diags := expr.Value(ctx)
-	if diags.HasErrors() {
-		return nil, FirstError(diags)
+	return value, FirstError(diags)
+}
+
+// EvalJSON evaluates an expression to JSON. With no context, it must be a Constant.
+func EvalJSON(expr hcl.Expression, ctx *hcl.EvalContext) (json.RawMessage, error) {
+	value, err := evaluate(expr, ctx)
+	if err != nil {
+		return nil, err
 	}
 	data, err := ToJSON(value)
 	if err != nil {

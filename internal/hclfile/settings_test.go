@@ -58,3 +58,29 @@ func TestRenderingRefusesANameThatIsCode(t *testing.T) {
 		t.Fatal("no error")
 	}
 }
+
+// Whatever JSON a setting holds, the engine must read the same from the HCL that is written for it.
+func FuzzSettingsAreWrittenAsTheyAre(f *testing.F) {
+	for _, seed := range []string{`"${a} $${b} $$${c} %%{d}"`, `{"for": [1, null], "a b": "\u0000\r\n"}`, `-1.5e-7`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		value, err := hclfile.FromJSON([]byte(data))
+		if err != nil || len(data) > 64 { // A longer one could pass the limit on nesting.
+			return
+		}
+		want, err := hclfile.ToJSON(value)
+		if err != nil {
+			return
+		}
+		text := append([]byte("a = "), hclfile.Literal(value).Bytes()...)
+		file, err := hclfile.Parse("f", text)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		settings, err := hclfile.Settings(file.Body.(*hclsyntax.Body), nil)
+		if got := settings.Attributes["a"]; err != nil || string(got) != string(want) {
+			t.Errorf("%s came back from %s as %s, %v", want, text, got, err)
+		}
+	})
+}

@@ -154,8 +154,34 @@ type Entry struct {
 	Place Place
 	// Source is the text of the item's value.
 	Source string
-	// Value evaluates the item, with the functions of the file that holds it.
-	Value func() (cty.Value, error)
+
+	expr hcl.Expression
+	ctx  *hcl.EvalContext
+}
+
+// Value evaluates the item, with the functions of the file that holds it.
+func (e Entry) Value() (cty.Value, error) { return evaluate(e.expr, e.ctx) }
+
+// Text evaluates the item to a string.
+func (e Entry) Text() (string, error) {
+	value, err := e.Value()
+	if err != nil {
+		return "", err
+	}
+	if value.Type() != cty.String || value.IsNull() {
+		return "", e.Place.Errorf("%s must be a string", e.Name)
+	}
+	return value.AsString(), nil
+}
+
+// Argument is the item with a function's one argument for its value, if that is just a call of the function.
+func (e Entry) Argument(function string) (Entry, bool) {
+	call, diags := hcl.ExprCall(e.expr)
+	if diags.HasErrors() || call.Name != function || len(call.Arguments) != 1 {
+		return e, false
+	}
+	e.expr = call.Arguments[0]
+	return e, true
 }
 
 // Entries reads a map that is written out, without evaluating its values.
@@ -166,7 +192,9 @@ func (b *Body) Entries(key string) []Entry {
 	}
 	items, diags := hcl.ExprMap(b.syntax.Attributes[key].Expr)
 	if diags.HasErrors() {
-		b.Fail(key, "%s must be a map that is written out: { name = value }", key)
+		if value, err := Constant(b.syntax.Attributes[key].Expr); err != nil || !value.IsNull() {
+			b.Fail(key, "%s must be a map that is written out: { name = value }", key)
+		}
 	}
 	var entries []Entry
 	seen := map[string]bool{}
@@ -181,10 +209,7 @@ func (b *Body) Entries(key string) []Entry {
 		default:
 			seen[name.AsString()] = true
 			source := item.Value.Range()
-			entries = append(entries, Entry{name.AsString(), At(source), string(source.SliceBytes(b.file.source)), func() (cty.Value, error) {
-				value, diags := item.Value.Value(b.file.ctx)
-				return value, FirstError(diags)
-			}})
+			entries = append(entries, Entry{name.AsString(), At(source), string(source.SliceBytes(b.file.source)), item.Value, b.file.ctx})
 		}
 	}
 	return entries

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
@@ -21,20 +20,13 @@ type Backend struct {
 	Settings stack.Settings
 	// File is the path of the file that holds the block.
 	File string
-	// Source is the block's text, which may hold a secret.
-	Source string
 }
 
 func (r *reader) readTerraform(block *hcl.Block) {
 	content := r.content(block.Body, []string{"required_version"},
 		blockOf("backend", "type"), blockOf("cloud"), blockOf("encryption"), blockOf("required_providers"))
 	if attr := content.Attributes["required_version"]; attr != nil {
-		if r.override {
-			r.module.RequiredVersion = nil
-		}
-		if value, ok := constant(attr.Expr, cty.String); ok {
-			r.module.RequiredVersion = append(r.module.RequiredVersion, value.AsString())
-		}
+		r.readRequiredVersion(attr)
 	}
 	for _, inner := range content.Blocks {
 		switch inner.Type {
@@ -71,7 +63,7 @@ func (r *reader) readBackend(kind string, block *hcl.Block) {
 		})
 		return
 	}
-	backend := &Backend{Type: kind, File: block.DefRange.Filename, Source: r.blockText(block)}
+	backend := &Backend{Type: kind, File: block.DefRange.Filename}
 	var complete bool
 	if native, ok := block.Body.(*hclsyntax.Body); ok {
 		settings, err := hclfile.Settings(native, nil)
@@ -84,7 +76,7 @@ func (r *reader) readBackend(kind string, block *hcl.Block) {
 		settings, _ := json.Marshal(backend.Settings) // They were JSON a moment ago.
 		r.init["backend"] = kind + string(settings)
 	} else {
-		r.init["backend"], r.module.InitUsesVariables = kind+backend.Source, true
+		r.init["backend"], r.module.InitUsesVariables = kind+r.blockText(block), true
 	}
 }
 
@@ -111,7 +103,7 @@ func (r *reader) jsonSettings(body hcl.Body, blocks ...hcl.BlockHeaderSchema) (s
 		settings.Attributes = map[string]json.RawMessage{}
 	}
 	for name, attr := range attrs {
-		if value, err := hclfile.EvalJSON(attr.Expr, &hcl.EvalContext{}); err == nil {
+		if value, err := hclfile.EvalJSON(attr.Expr, nil); err == nil {
 			settings.Attributes[name] = value
 		} else {
 			complete = false

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,17 +20,17 @@ import (
 // Module is what driftless needs to know of one directory of code.
 type Module struct {
 	// Files names the configuration files that were read, without their directory.
-	Files           []string
-	Backend         *Backend
-	Calls           []Call
-	RequiredVersion []string
+	Files   []string
+	Backend *Backend
+	Calls   []Call
+	// RequiredVersion holds the constraints on each engine, for they number their versions apart.
+	RequiredVersion map[stack.Engine][]string
 	// Variables names the declared variables.
 	Variables []string
 	// Providers names the providers that have a provider block here.
 	Providers []string
 	// Resources holds the managed resources, with override files merged in.
 	Resources []Resource
-	Moved     []Move
 	// ParentPaths holds the literal paths that climb out of the directory, relative to it. Of a
 	// path that is only partly literal, it holds the leading directories.
 	ParentPaths []string
@@ -47,8 +48,8 @@ type Module struct {
 	InitUsesVariables bool
 }
 
-// Call is a module block. Source and Version are empty if they are computed.
-type Call struct{ Name, Source, Version string }
+// Call is a module block. Source is empty if it is computed.
+type Call struct{ Name, Source string }
 
 // Local reports whether the called module is a directory of the same repository.
 func (c Call) Local() bool {
@@ -61,9 +62,6 @@ type Resource struct {
 	// Protected is whether prevent_destroy is true, or might be.
 	Protected bool
 }
-
-// Move is a moved block, with addresses relative to its module.
-type Move struct{ From, To stack.Address }
 
 // Read reads the configuration files in dir that the engine would. With no engine, it reads
 // what either would.
@@ -78,12 +76,17 @@ func Read(fsys fs.FS, dir string, engine stack.Engine) (*Module, error) {
 			names = append(names, entry.Name())
 		}
 	}
-	chosen := readBy(cmp.Or(engine, stack.Tofu), names)
-	found, err := readFiles(fsys, dir, chosen)
-	if other := readBy(stack.Terraform, names); err == nil && engine == "" && !slices.Equal(chosen, other) {
-		var second *Module
-		if second, err = readFiles(fsys, dir, other); err == nil {
-			found.add(second)
+	var found, second *Module
+	switch tofu, terraform := readBy(stack.Tofu, names), readBy(stack.Terraform, names); {
+	case engine != "":
+		found, err = readFiles(fsys, dir, readBy(engine, names), engine)
+	case slices.Equal(tofu, terraform):
+		found, err = readFiles(fsys, dir, tofu, stack.Tofu, stack.Terraform)
+	default:
+		if found, err = readFiles(fsys, dir, tofu, stack.Tofu); err == nil {
+			if second, err = readFiles(fsys, dir, terraform, stack.Terraform); err == nil {
+				found.add(second)
+			}
 		}
 	}
 	if err != nil {
@@ -93,7 +96,7 @@ func Read(fsys fs.FS, dir string, engine stack.Engine) (*Module, error) {
 	return found, nil
 }
 
-func readFiles(fsys fs.FS, dir string, names []string) (*Module, error) {
+func readFiles(fsys fs.FS, dir string, names []string, engines ...stack.Engine) (*Module, error) {
 	r := newReader(names)
 	// Override files are merged in after all the others, in the order of their names.
 	for _, override := range []bool{false, true} {
@@ -110,7 +113,7 @@ func readFiles(fsys fs.FS, dir string, names []string) (*Module, error) {
 			}
 		}
 	}
-	return r.finish(), nil
+	return r.finish(engines), nil
 }
 
 func parse(fsys fs.FS, name string) (*hcl.File, error) {
@@ -131,17 +134,10 @@ func (m *Module) add(other *Module) {
 	m.Files = append(m.Files, other.Files...)
 	m.Backend = cmp.Or(m.Backend, other.Backend)
 	m.Calls = append(m.Calls, other.Calls...)
-	if len(m.RequiredVersion) == 0 { // The engines number their versions apart, so their constraints do not add up.
-		m.RequiredVersion = other.RequiredVersion
-	}
+	maps.Copy(m.RequiredVersion, other.RequiredVersion)
 	m.Variables = append(m.Variables, other.Variables...)
 	m.Providers = append(m.Providers, other.Providers...)
 	m.Resources = append(m.Resources, other.Resources...)
-	for _, move := range other.Moved {
-		if !slices.Contains(m.Moved, move) {
-			m.Moved = append(m.Moved, move)
-		}
-	}
 	m.ParentPaths = append(m.ParentPaths, other.ParentPaths...)
 	m.RootPaths = append(m.RootPaths, other.RootPaths...)
 	m.Encrypted = m.Encrypted || other.Encrypted
@@ -156,7 +152,7 @@ func (m *Module) sort() {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
 	slices.SortFunc(m.Calls, func(a, b Call) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Version, b.Version))
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Source, b.Source))
 	})
 	m.Calls = slices.Compact(m.Calls)
 

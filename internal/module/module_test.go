@@ -76,20 +76,19 @@ func TestBackend(t *testing.T) {
 		code files
 		want string
 	}{
-		"constant settings": {files{"x.tf": s3}, `s3 my app/x.tf {"attributes":{"bucket":"b"}} backend "s3" {`},
-		"override":          {files{"x.tf": s3, "a_override.tf": "terraform {\n cloud {}\n}"}, `cloud my app/a_override.tf {} cloud {}`},
-		"tofu file":         {files{"x.tf": s3, "x.tofu": "terraform {\n backend gcs {}\n}"}, `gcs my app/x.tofu {} backend gcs {}`},
+		"constant settings": {files{"x.tf": s3}, `s3 my app/x.tf {"attributes":{"bucket":"b"}}`},
+		"override":          {files{"x.tf": s3, "a_override.tf": "terraform {\n cloud {}\n}"}, `cloud my app/a_override.tf {}`},
+		"tofu file":         {files{"x.tf": s3, "x.tofu": "terraform {\n backend gcs {}\n}"}, `gcs my app/x.tofu {}`},
 		"json": {files{"x.tf.json": `{"terraform": {"backend": {"remote": ` + remote + `}}}`},
-			`remote my app/x.tf.json {"attributes":{"organization":"acme"},"blocks":{"workspaces":{"attributes":{"name":"db"}}}} ` + remote},
+			`remote my app/x.tf.json {"attributes":{"organization":"acme"},"blocks":{"workspaces":{"attributes":{"name":"db"}}}}`},
 	} {
 		b := test.code.read(t, stack.Tofu).Backend
 		settings, _ := json.Marshal(b.Settings)
-		firstLine, _, _ := strings.Cut(b.Source, "\n")
-		expect(t, name, strings.Join([]string{b.Type, b.File, string(settings), firstLine}, " "), test.want)
+		expect(t, name, strings.Join([]string{b.Type, b.File, string(settings)}, " "), test.want)
 	}
 }
 
-func TestCallsMovesAndVersions(t *testing.T) {
+func TestCallsAndVersions(t *testing.T) {
 	m := files{
 		"main.tf": `
 terraform { required_version = ">= 1" }
@@ -102,18 +101,42 @@ module "a" { source = "../a" }
 module "b" {
   source  = "acme/b/aws"
   version = "1.0"
-}
-moved {
-  from = module.a["x y"].t.old[0]
-  to   = resource.t.new
 }`,
-		"v.tf.json":   `{"terraform": {"required_version": "< 2"}, "moved": [{"from": "t.a", "to": "t.b[\"k\"]"}]}`,
+		"v.tf.json":   `{"terraform": {"required_version": "< 2"}}`,
 		"override.tf": `module "b" { version = "2.0" }`,
 	}.read(t, "")
-	expect(t, "calls", m.Calls, "[{a ../a } {b acme/b/aws 2.0}]")
+	expect(t, "calls", m.Calls, "[{a ../a} {b acme/b/aws}]")
 	expect(t, "local", []bool{m.Calls[0].Local(), m.Calls[1].Local()}, "[true false]")
-	expect(t, "moved", m.Moved, `[{module.a["x y"].t.old[0] t.new} {t.a t.b["k"]}]`)
-	expect(t, "rest", fmt.Sprint(m.RequiredVersion, m.Variables, m.Providers, m.Encrypted, m.UsesWorkspace), "[>= 1 < 2] [région] [aws] true false")
+	expect(t, "rest", fmt.Sprint(m.RequiredVersion, m.Variables, m.Providers, m.Encrypted, m.UsesWorkspace), "map[terraform:[>= 1 < 2] tofu:[>= 1 < 2]] [région] [aws] true false")
+}
+
+func TestEachEngineHasItsOwnConstraints(t *testing.T) {
+	required := func(constraint string) string { return fmt.Sprintf("terraform { required_version = %q }", constraint) }
+	const language = "language {\n compatible_with { opentofu = \">= 1.12\" }\n}"
+	for want, code := range map[string]files{
+		"map[terraform:[~> 1.15] tofu:[~> 1.11]]":     {"v.tf": required("~> 1.15"), "v.tofu": required("~> 1.11")},
+		"map[tofu:[~> 1.11]]":                         {"v.tofu": required("~> 1.11")},
+		"map[terraform:[~> 1.15] tofu:[>= 1.12 < 2]]": {"a.tf": required("~> 1.15"), "b.tofu": language, "c.tofu": required("< 2")},
+	} {
+		expect(t, "constraints", code.read(t, "").RequiredVersion, want)
+	}
+}
+
+// Evaluating any of these would take the daemon's memory or overflow its stack.
+func TestWhatIsNotWrittenOutIsNotEvaluated(t *testing.T) {
+	loops := "1"
+	for range 12 {
+		loops = "[for i in [0,1,2,3,4,5,6,7,8,9] : " + loops + "]"
+	}
+	deep := "${" + strings.Repeat("(", 2_000_000) + "../"
+	for _, code := range []files{
+		{"x.tf": guarded("a", loops) + "module m { source = " + loops + " }"},
+		{"x.tf": guarded("a", `"${"1e999999999" + 1}"`) + "module m { source = 1e999999999 }"},
+		{"x.tf.json": `{"resource": {"t": {"a": {"lifecycle": {"prevent_destroy": "` + deep + `"}}}}, "module": {"m": {"source": 1e999999999}}}`},
+	} {
+		m := code.read(t, stack.Tofu)
+		expect(t, "computed", fmt.Sprint(m.Resources, m.Calls, m.InitUsesVariables), "[{t.a true}] [{m }] true")
+	}
 }
 
 func TestFaultsHaveFileAndLine(t *testing.T) {
@@ -170,7 +193,7 @@ resource "null_resource" "a" { count = 1 }
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{s3, guarded("a", "null"), "moved {\nfrom = 1\nto = a[b]\n}", `{"terraform":{"backend":{"x":null}}}`, `{"a":"${../"}`, `["../x"]`} {
+	for _, seed := range []string{s3, guarded("a", "null"), `module "m" { source = 1e999999999 }`, `{"terraform":{"backend":{"x":null}}}`, `{"a":"${../"}`, `["../x"]`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, code string) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -20,6 +19,7 @@ type reader struct {
 	module    Module
 	calls     map[string]Call
 	protected map[stack.Address]bool
+	versions  versions
 	// init holds each thing that init depends on, by a name under which an override file can replace it.
 	init map[string]string
 	// providers maps each block that needs a provider to that provider's local name.
@@ -57,7 +57,7 @@ func (r *reader) content(body hcl.Body, attributes []string, blocks ...hcl.Block
 func (r *reader) read(file *hcl.File, override bool) error {
 	r.source, r.override = file.Bytes, override
 	top := r.content(file.Body, nil,
-		blockOf("terraform"), blockOf("locals"), blockOf("moved"), blockOf("import"),
+		blockOf("terraform"), blockOf("locals"), blockOf("language"), blockOf("import"),
 		blockOf("module", "name"), blockOf("variable", "name"), blockOf("provider", "name"), blockOf("check", "name"),
 		blockOf("resource", "type", "name"), blockOf("data", "type", "name"),
 		blockOf("ephemeral", "type", "name"), blockOf("action", "type", "name"))
@@ -85,8 +85,8 @@ func (r *reader) readBlock(block *hcl.Block) {
 		}
 	case "provider":
 		r.readProvider(block)
-	case "moved":
-		r.readMove(block)
+	case "language":
+		r.readLanguage(block)
 	case "variable":
 		r.module.Variables = append(r.module.Variables, block.Labels[0])
 		if attr := r.content(block.Body, []string{"default"}).Attributes["default"]; attr != nil {
@@ -102,14 +102,12 @@ func (r *reader) readBlock(block *hcl.Block) {
 
 func (r *reader) text(span hcl.Range) string { return string(span.SliceBytes(r.source)) }
 
-// constant evaluates an expression that refers to nothing. The context is empty but not nil, so
-// that a JSON string is read as a template.
+// constant is an expression's value, if it is written out and of this type.
 func constant(expr hcl.Expression, as cty.Type) (cty.Value, bool) {
-	value, diags := expr.Value(&hcl.EvalContext{})
-	if diags.HasErrors() {
-		return cty.NilVal, false
+	value, err := hclfile.Constant(expr)
+	if err == nil {
+		value, err = convert.Convert(value, as)
 	}
-	value, err := convert.Convert(value, as)
 	return value, err == nil && value.IsKnown() && !value.IsNull()
 }
 
@@ -136,7 +134,7 @@ func (r *reader) readCall(block *hcl.Block) {
 		}
 	}
 	if attr := attrs["version"]; attr != nil {
-		call.Version = r.initText("module version "+name, attr.Expr)
+		r.initText("module version "+name, attr.Expr)
 	}
 	r.calls[name] = call
 }
@@ -153,22 +151,15 @@ func (r *reader) readLifecycle(block *hcl.Block) {
 	r.protected[address] = protected
 }
 
-func (r *reader) readMove(block *hcl.Block) {
-	attrs := r.content(block.Body, []string{"from", "to"}).Attributes
-	if attrs["from"] != nil && attrs["to"] != nil {
-		r.module.Moved = append(r.module.Moved, Move{r.address(attrs["from"].Expr), r.address(attrs["to"].Expr)})
-	}
-}
-
-func (r *reader) address(expr hcl.Expression) stack.Address {
-	traversal, diags := hcl.AbsTraversalForExpr(expr)
-	r.diags = append(r.diags, diags...)
-	// The engines take "resource.TYPE.NAME" for "TYPE.NAME".
-	return stack.Address(strings.TrimPrefix(string(hclwrite.TokensForTraversal(traversal).Bytes()), "resource."))
-}
-
-func (r *reader) finish() *Module {
+// finish makes the module as these engines see it.
+func (r *reader) finish(engines []stack.Engine) *Module {
 	m := &r.module
+	m.RequiredVersion = map[stack.Engine][]string{}
+	for _, engine := range engines {
+		if constraints := r.versions.of(engine); constraints != nil {
+			m.RequiredVersion[engine] = constraints
+		}
+	}
 	m.Calls = slices.Collect(maps.Values(r.calls))
 	for address, protected := range r.protected {
 		m.Resources = append(m.Resources, Resource{address, protected})

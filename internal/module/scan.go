@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"driftless/internal/hclfile"
 )
 
 // In the text of a template, these stand for what is interpolated.
@@ -21,7 +23,7 @@ const (
 
 // scan looks through all of a file's expressions for the workspace and for paths that climb.
 func (m *Module) scan(file *hcl.File) {
-	if !bytes.Contains(file.Bytes, []byte("..")) && !bytes.Contains(file.Bytes, []byte(".workspace")) {
+	if !worthScanning(file.Bytes) {
 		return
 	}
 	if body, ok := file.Body.(*hclsyntax.Body); ok {
@@ -32,6 +34,10 @@ func (m *Module) scan(file *hcl.File) {
 	if json.Unmarshal(file.Bytes, &document) == nil {
 		m.scanJSON(nil, document)
 	}
+}
+
+func worthScanning(code []byte) bool {
+	return bytes.Contains(code, []byte("..")) || bytes.Contains(code, []byte(".workspace"))
 }
 
 // prose reports whether an attribute is written for people, and so names no input.
@@ -64,12 +70,11 @@ func (m *Module) scanJSON(keys []string, value any) {
 			m.scanJSON(keys, item)
 		}
 	case string:
-		const longest = 1 << 16 // A string's own nesting has not been checked.
 		isCall := len(keys) == 3 && keys[0] == "module" && keys[2] == "source" && !strings.Contains(value, "${")
-		if len(keys) == 0 || keys[0] == "terraform" || isCall || len(value) > longest {
+		if len(keys) == 0 || keys[0] == "terraform" || isCall || !worthScanning([]byte(value)) {
 			return
 		}
-		if expr, diags := hclsyntax.ParseTemplate([]byte(value), "", hcl.InitialPos); !diags.HasErrors() {
+		if expr, err := hclfile.ParseTemplate(value); err == nil {
 			m.scanExpression(expr, !prose(keys[len(keys)-1]))
 		}
 	}

@@ -13,6 +13,9 @@ func PathsInText(text string) []string {
 // none: the engine says what is wrong with it.
 func PathsInValues(name string, content []byte) []string {
 	var m Module
+	if content = hclfile.CleanLines(content); !worthScanning(content) {
+		return nil
+	}
 	if file, err := hclfile.ParseCode(name, content); err == nil {
 		m.scan(file)
 	}

@@ -18,10 +18,10 @@ import (
 type code struct {
 	Empty bool `json:"empty,omitempty"`
 	// Calls holds the local ones.
-	Calls           []module.Call `json:"calls,omitempty"`
-	ParentPaths     []string      `json:"parent_paths,omitempty"`
-	RootPaths       []string      `json:"root_paths,omitempty"`
-	RequiredVersion []string      `json:"required_version,omitempty"`
+	Calls           []module.Call             `json:"calls,omitempty"`
+	ParentPaths     []string                  `json:"parent_paths,omitempty"`
+	RootPaths       []string                  `json:"root_paths,omitempty"`
+	RequiredVersion map[stack.Engine][]string `json:"required_version,omitempty"`
 	err             error
 }
 

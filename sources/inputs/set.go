@@ -20,7 +20,7 @@ import (
 type Set struct {
 	// Digest covers the inputs' paths, modes and contents. It leaves out manifests.
 	Digest          string
-	RequiredVersion []string
+	RequiredVersion map[stack.Engine][]string
 	VersionFiles    map[stack.Engine]string
 	// Err is the first thing wrong with the inputs. The rest of the Set is as full as it could be made.
 	Err error
