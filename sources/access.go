@@ -11,7 +11,6 @@ import (
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 
-	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 	"driftless/sources/forge"
 	"driftless/sources/gitrepo"
@@ -64,7 +63,7 @@ func (a *access) installation(app GitHubApp) (*ghinstallation.Transport, error) 
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := ghinstallation.New(transport, app.AppID, app.InstallationID, hclfile.Clean([]byte(app.PrivateKey)))
+	tokens, err := ghinstallation.New(transport, app.AppID, app.InstallationID, []byte(app.PrivateKey))
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestSSH(t *testing.T) {
 		return open(t, Config{URL: url, Login: stack.GitLogin{SSHKey: key, KnownHosts: knownHosts}})
 	}
 	for kind, line := range server.KnownHosts {
-		source := with(url, "\ufeff"+strings.ReplaceAll(server.Key, "\n", "\r\n"), "\ufeff"+line+"\r\n")
+		source := with(url, strings.ReplaceAll(server.Key, "\n", "\r\n"), line+"\r\n")
 		fetch(t, source)
 		pushed := repo.Push(files{"a/x": kind})
 		equal(t, "commit with only the "+kind+" key known", fetch(t, source).Commit, pushed)

@@ -13,13 +13,13 @@ const minTokenLength = 16
 
 func (l *loader) readToken(b *hclfile.Body) {
 	token := Token{Name: b.Label}
-	if b.Text("value", &token.Value) {
+	if l.oneLine(b, "value", &token.Value) {
 		twin := slices.IndexFunc(l.cfg.Tokens, func(other Token) bool { return other.Value == token.Value })
 		switch {
 		case utf8.RuneCountInString(token.Value) < minTokenLength:
 			b.Fail("value", "a token must be at least %d characters long; `openssl rand -hex 32` makes one", minTokenLength)
 		case strings.ContainsFunc(token.Value, unicode.IsSpace):
-			b.Fail("value", "the token holds a space or a line break, which no client could send; remove it")
+			b.Fail("value", "the token holds a space, which no client could send; remove it")
 		case twin >= 0:
 			b.Fail("value", "token %q has the same value; give each its own", l.cfg.Tokens[twin].Name)
 		}
@@ -39,8 +39,8 @@ func readGrant(b *hclfile.Body) (role Role, stacks []string) {
 func (l *loader) readOIDC(b *hclfile.Body) {
 	oidc := &OIDC{GroupsClaim: "groups"}
 	httpURL(b, "issuer", &oidc.Issuer) // As written: a token's issuer must equal it, final slash and all.
-	b.Text("client_id", &oidc.ClientID)
-	b.Text("client_secret", &oidc.ClientSecret)
+	l.oneLine(b, "client_id", &oidc.ClientID)
+	l.oneLine(b, "client_secret", &oidc.ClientSecret)
 	b.Text("groups_claim", &oidc.GroupsClaim)
 	b.Strings("scopes", &oidc.Scopes)
 	b.Require("issuer", "client_id")

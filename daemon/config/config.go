@@ -16,8 +16,6 @@ import (
 type Config struct {
 	// Path is the file that it came from, or empty.
 	Path string
-	// Files lists that file and every file that it reads.
-	Files []string
 	// InheritEnv hands the engine the daemon's whole environment.
 	InheritEnv bool
 

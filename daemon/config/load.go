@@ -3,11 +3,9 @@ package config
 import (
 	"crypto/tls"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -67,7 +65,6 @@ func (l *loader) load() error {
 	}
 	err = hclfile.Decode(file, l.context(), l.readTop)
 	l.frozen = true
-	l.cfg.Files = slices.Sorted(maps.Keys(l.contents))
 	l.cfg.seen = &atomic.Pointer[contents]{}
 	l.cfg.seen.Store(&l.contents)
 	return err
@@ -130,7 +127,7 @@ func address(b *hclfile.Body, key string, into *string) {
 
 func (l *loader) readTLS(b *hclfile.Body) {
 	pair := &TLS{}
-	hasCert, hasKey := b.Text("cert", &pair.Cert), b.Text("key", &pair.Key)
+	hasCert, hasKey := l.pasted(b, "cert", &pair.Cert), l.pasted(b, "key", &pair.Key)
 	b.Require("cert", "key")
 	if _, err := tls.X509KeyPair([]byte(pair.Cert), []byte(pair.Key)); hasCert && hasKey && err != nil {
 		b.Fail("", `cert and key must be a PEM certificate and its private key, as in cert = file("tls.crt")`)
@@ -152,7 +149,7 @@ func (l *loader) readEngine(b *hclfile.Body) {
 	b.Bool("accelerate", &e.Accelerate)
 	b.Bool("download", &e.Download)
 	baseURL(b, "mirror", &e.Mirror)
-	b.Text("mirror_key", &e.MirrorKey)
+	l.pasted(b, "mirror_key", &e.MirrorKey)
 }
 
 func (l *loader) readBackups(b *hclfile.Body) {
@@ -160,7 +157,7 @@ func (l *loader) readBackups(b *hclfile.Body) {
 	manifest.ReadSchedule(b, &c.Schedule)
 	b.Text("url", &c.URL)
 	b.Strings("recipients", &c.Recipients)
-	b.Text("identity", &c.Identity)
+	l.pasted(b, "identity", &c.Identity)
 	b.Bool("encrypt", &c.Encrypt)
 	if set := ""; b.Text("credentials", &set) {
 		c.Env = l.credentialSet(b, "credentials", set).Env

@@ -2,10 +2,15 @@ package config_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"filippo.io/age"
+	"golang.org/x/text/encoding/unicode"
 
 	"driftless/daemon/config"
 	"driftless/sources/manifest"
@@ -59,7 +64,6 @@ func TestEveryKey(t *testing.T) {
 	is := func(want string, got ...any) { t.Helper(); expect(t, strings.ReplaceAll(want, "DIR", dir), got...) }
 
 	is("DIR/data :0  https://driftless.example.com 3 5m0s [apps]", c.DataDir, c.Listen, c.MetricsListen, c.PublicURL, c.Workers, c.ShutdownGrace, c.OutputNamespaces)
-	is("[DIR/backend DIR/clé secrète DIR/config.hcl]", c.Files)
 	is("{terraform [/opt/engines DIR/bin] [DIR/providers] DIR/tofurc false false https://mirror.example.com public key}", c.Engine)
 	s := c.Sources[0]
 	is("infra git@git.example.com:acme/infra.git main 2m0s 20s [prod/**] http://proxy.example.com [ssh-ed25519 AAAA] HUSH-hook [aws]",
@@ -97,6 +101,58 @@ func TestACredentialKeepsItsBytes(t *testing.T) {
 	expect(t, "e\u0301te\u0301", load(t, dir, `credentials "a" { env = { A = file("password") } }`).Credentials["a"].Env["A"])
 }
 
+// savings is a text as editors and shells save it.
+func savings(text string) map[string]string {
+	windows := strings.ReplaceAll(text, "\n", "\r\n")
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+	return map[string]string{
+		"clean": text, "CRLF": windows, "BOM": "\uFEFF" + text, "UTF-16": wide, "no final newline": strings.TrimSpace(text),
+		"blank lines": "\n" + text + "\n\n", "trailing blanks": strings.TrimSpace(text) + " \t\n",
+	}
+}
+
+func TestSecretsAsPeopleSaveThem(t *testing.T) {
+	const secret, key = "se\u0301same-0123456789", "-----BEGIN KEY-----\nAAAA\n-----END KEY-----"
+	identity, err := age.GenerateX25519Identity()
+	must(t, err)
+	for name, content := range savings(`source "a" {
+	url            = "https://example.com/a/b"
+	token          = file("mes clés/secret")
+	webhook_secret = file("mes clés/secret")
+	ssh_key        = file("mes clés/key")
+	known_hosts    = file("mes clés/key")
+	forge "gitea" { token = env("TEST_SECRET") }
+}
+token "a" { value = file("mes clés/secret") }
+backups { identity = file("mes clés/age") }
+`) {
+		dir := t.TempDir()
+		t.Setenv("TEST_SECRET", secret+"\n")
+		write(t, dir, "mes clés/secret", savings(secret + "\n")[name])
+		write(t, dir, "mes clés/key", savings(key + "\n")[name])
+		write(t, dir, "mes clés/age", savings("# created\n" + identity.String() + "\n")[name])
+		c := load(t, dir, content)
+		s := c.Sources[0]
+		got := []string{s.Login.Token, s.WebhookSecret, s.Forge.Token, c.Tokens[0].Value, s.Login.SSHKey, s.Login.KnownHosts, c.Backups.Identity}
+		if want := []string{secret, secret, secret, secret, key, key, "# created\n" + identity.String()}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestFilesAreCopies(t *testing.T) {
+	const keytab = "\x05\x02\x00\r\n\xff\n"
+	dir := t.TempDir()
+	write(t, dir, "keytab", keytab)
+	write(t, dir, "key", "\uFEFFa\r\nb\r\n")
+	sets := load(t, dir, `credentials "a" { files = { KEYTAB = file("keytab"), KEY = file("key"), MADE = "<${file("key")}>" } }
+credentials "none" { files = null }`).Credentials
+	want := map[string][]byte{"KEYTAB": []byte(keytab), "KEY": []byte("a\nb\n"), "MADE": []byte("<a\nb>")}
+	if !maps.EqualFunc(sets["a"].Files, want, slices.Equal) || len(sets["none"].Files) > 0 {
+		t.Errorf("got %q and %q", sets["a"].Files, sets["none"].Files)
+	}
+}
+
 func TestForgeFollowsTheSource(t *testing.T) {
 	for _, test := range []struct{ clone, kind, url, want string }{
 		{"https://example.com/acme/infra.git", "github", "null", "https://example.com acme/infra"},
@@ -125,20 +181,23 @@ func faults() map[string]string {
 		`data_dir = file("absent")`:     `1: file(): open `,
 		`data_dir = file(".")`:          `1: file(): read `,
 		`data_dir = file("HUSH\nHUSH")`: `1: file(): it takes a file's path`,
-		`data_dir = file("utf16")`:      `1: file(): `,
+		`data_dir = file("latin")`:      `1: file(): `,
 		`data_dir = jsondecode("HUSH")`: `1: jsondecode() cannot take`,
 		`engine { cli_config = "x" }`:   `1: cli_config must be the path of a file`,
 
-		`source "a" {}`:                 `1: a source takes either url`,
-		`source "a/b" { dir = "x" }`:    `1: a source's name`,
-		source("") + "\n" + source(""):  `5: source "a" is already defined`,
-		source(`dir = "x"`):             `1: a source takes either url`,
-		source(`webhook_secret = ""`):   `3: webhook_secret is empty`,
-		source(`ssh_key = "HUSH"`):      `3: ssh_key must be PEM text`,
-		source(`paths = []`):            `3: paths is an empty list`,
-		source(`signing_keys = []`):     `3: signing_keys is an empty list`,
-		source(`credentials = ["a"]`):   `3: credentials takes the name of a credential set`,
-		source(`defaults { aply = 1 }`): `3: unknown key "aply"; the nearest valid key is "apply"`,
+		`source "a" { url = "htps://a:HUSH@example.com/a" }`: `1: url: the scheme "htps" is not supported`,
+		`source "a" {}`:                                      `1: a source takes either url`,
+		`source "a/b" { dir = "x" }`:                         `1: a source's name`,
+		source("") + "\n" + source(""):                       `5: source "a" is already defined`,
+		source(`dir = "x"`):                                  `1: a source takes either url`,
+		source(`webhook_secret = ""`):                        `3: webhook_secret is empty`,
+		source(`token = "# a note\nHUSH"`):                   `3: token holds several lines`,
+		`credentials "a" { files = { A = file("absent") } }`: `1: file(): open `,
+		source(`ssh_key = "HUSH"`):                           `3: ssh_key must be PEM text`,
+		source(`paths = []`):                                 `3: paths is an empty list`,
+		source(`signing_keys = []`):                          `3: signing_keys is an empty list`,
+		source(`credentials = ["a"]`):                        `3: credentials takes the name of a credential set`,
+		source(`defaults { aply = 1 }`):                      `3: unknown key "aply"; the nearest valid key is "apply"`,
 
 		source("defaults {\nhook \"after_apply\" { command = [\"curl\", \"-u\", \"a:${env(\"PATH\")}\"] }\n}"): `4: a hook's command cannot use file() or env()`,
 		source(`defaults { name = "a" }`):                       `3: name cannot be a default`,
@@ -154,7 +213,7 @@ func faults() map[string]string {
 		"tls {\n cert = \"HUSH\"\n key = \"HUSH\"\n}":           `1: cert and key must be a PEM`,
 
 		token("a", `value = "HUSH-0123456789"`):   `2: a token must be at least 16 characters`,
-		token("a", `value = "HUSH-0123456789a "`): `2: the token holds a space`,
+		token("a", `value = "HUSH 0123456789ab"`): `2: the token holds a space`,
 		token("a", good) + token("b", good):       `5: token "a" has the same value`,
 		token("a", good+"\nrole = \"HUSH\""):      `3: role: must be "viewer", "approver" or "admin"`,
 		token("a", good+"\nstacks = []"):          `3: stacks is an empty list`,
@@ -166,7 +225,7 @@ func faults() map[string]string {
 
 func TestFaults(t *testing.T) {
 	dir := t.TempDir()
-	write(t, dir, "utf16", "\xff\xfeH\x00")
+	write(t, dir, "latin", "HUSH\xe9")
 	for content, want := range faults() {
 		path := write(t, dir, "config.hcl", content)
 		if _, err := config.Load(path); err == nil || !strings.HasPrefix(err.Error(), path+":"+want) || strings.Contains(err.Error(), "HUSH") {

@@ -6,7 +6,7 @@ func (l *loader) readNotify(b *hclfile.Body) {
 	notify := Notify{Kind: label(b, "slack", "webhook")}
 	httpURL(b, "url", &notify.URL)
 	b.Require("url")
-	if b.Text("secret", &notify.Secret) && notify.Kind == "slack" {
+	if l.oneLine(b, "secret", &notify.Secret) && notify.Kind == "slack" {
 		b.Fail("secret", `secret signs a webhook, and Slack checks none; remove it`)
 	}
 	notEmpty(b, "events", &notify.Events)

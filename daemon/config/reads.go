@@ -1,12 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -74,15 +76,9 @@ func (r *reads) remembered(name string, read func(string) (string, error)) funct
 	})
 }
 
-// restore undoes what HCL does to all text, which is to normalise its accents. A password is only
+// asRead undoes what HCL does to all text, which is to normalise its accents. A password is only
 // good with the very bytes that were read.
-func (r *reads) restore(values map[string]string) {
-	for name, value := range values {
-		if read, altered := r.altered[value]; altered {
-			values[name] = read
-		}
-	}
-}
+func (r *reads) asRead(value string) string { return cmp.Or(r.altered[value], value) }
 
 func env(name string) (string, error) {
 	value, set := os.LookupEnv(name)
@@ -93,20 +89,25 @@ func env(name string) (string, error) {
 }
 
 func (r *reads) file(name string) (string, error) {
+	content, err := r.named(name)
+	if content = hclfile.Clean(content); err == nil && !isText(content) {
+		err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8 or, if it is binary, put it alone in a credential set's files", r.absolute(name))
+	}
+	return strings.TrimRight(string(content), "\n"), err
+}
+
+func isText(content []byte) bool { return utf8.Valid(content) && !slices.Contains(content, 0) }
+
+// named reads a file that the configuration names.
+func (r *reads) named(name string) ([]byte, error) {
 	if strings.Contains(name, "\n") {
-		return "", errors.New("it takes a file's path, and was given what looks like its content")
+		return nil, errors.New("it takes a file's path, and was given what looks like its content")
 	}
-	path := r.absolute(name)
-	content, err := r.readFile(path)
-	switch {
-	case err != nil:
-		return "", err
-	case len(content) > hclfile.MaxSize:
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, hclfile.MaxSize>>20)
-	case !utf8.Valid(content):
-		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8, or as base64 if it is binary", path)
+	content, err := r.readFile(r.absolute(name))
+	if len(content) > hclfile.MaxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", r.absolute(name), hclfile.MaxSize>>20)
 	}
-	return strings.TrimSuffix(string(hclfile.Clean(content)), "\n"), nil
+	return content, err
 }
 
 // readFile reads a file up to the limit, and notes its digest even if it fails.

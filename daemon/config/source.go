@@ -10,6 +10,7 @@ import (
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 	"driftless/sources"
+	"driftless/sources/gitrepo"
 	"driftless/sources/manifest"
 )
 
@@ -30,10 +31,10 @@ func (l *loader) readSource(b *hclfile.Body) {
 	b.PositiveDuration("poll", &s.Poll)
 	b.PositiveDuration("fetch_timeout", &s.Timeout)
 	globs(b, "paths", &s.Paths)
-	s.Login = readLogin(b)
-	b.Text("proxy", &s.Proxy)
+	s.Login = l.readLogin(b)
+	l.oneLine(b, "proxy", &s.Proxy)
 	notEmpty(b, "signing_keys", &s.SigningKeys)
-	b.Text("webhook_secret", &s.WebhookSecret)
+	l.oneLine(b, "webhook_secret", &s.WebhookSecret)
 
 	b.Strings("credentials", &s.Credentials)
 	s.Hosts = map[string]stack.GitLogin{}
@@ -41,15 +42,17 @@ func (l *loader) readSource(b *hclfile.Body) {
 		maps.Copy(s.Hosts, l.credentialSet(b, "credentials", name).Git)
 	}
 	b.Block("defaults", func(block *hclfile.Body) { s.Defaults = manifest.ReadDefaults(block) })
-	b.Block("github_app", func(block *hclfile.Body) { s.GitHubApp = readGitHubApp(block) })
-	b.LabelledBlock("forge", func(block *hclfile.Body) { s.Forge = readForge(block, s) })
+	b.Block("github_app", func(block *hclfile.Body) { s.GitHubApp = l.readGitHubApp(block) })
+	b.LabelledBlock("forge", func(block *hclfile.Body) { s.Forge = l.readForge(block, s) })
 	l.cfg.Sources = append(l.cfg.Sources, s)
 }
 
 func (l *loader) readLocation(b *hclfile.Body, s *Source) {
 	b.Text("ref", &s.Ref)
-	if b.Text("url", &s.URL) {
-		if _, remote := parseRemote(s.URL); !remote && !strings.Contains(s.URL, "://") {
+	if l.oneLine(b, "url", &s.URL) {
+		address, err := gitrepo.ParseAddress(s.URL)
+		b.Check("url", err)
+		if address.Local() && !strings.Contains(s.URL, "://") {
 			s.URL = l.absolute(s.URL)
 		}
 	}
@@ -64,44 +67,31 @@ func (l *loader) readLocation(b *hclfile.Body, s *Source) {
 	}
 }
 
-func readLogin(b *hclfile.Body) (login stack.GitLogin) {
-	b.Text("username", &login.Username)
-	b.Text("token", &login.Token)
-	if b.Text("ssh_key", &login.SSHKey) {
-		pem(b, "ssh_key", login.SSHKey)
-	}
-	b.Text("known_hosts", &login.KnownHosts)
-	if b.Text("ca_cert", &login.CA) {
-		pem(b, "ca_cert", login.CA)
-	}
+func (l *loader) readLogin(b *hclfile.Body) (login stack.GitLogin) {
+	l.oneLine(b, "username", &login.Username)
+	l.oneLine(b, "token", &login.Token)
+	l.pem(b, "ssh_key", &login.SSHKey)
+	l.pasted(b, "known_hosts", &login.KnownHosts)
+	l.pem(b, "ca_cert", &login.CA)
 	return login
 }
 
-// pem catches a path that was given where a file's content is wanted.
-func pem(b *hclfile.Body, key, text string) {
-	if !strings.Contains(text, "-----BEGIN ") {
-		b.Fail(key, `%s must be PEM text, and not a path; write %[1]s = file("PATH")`, key)
-	}
-}
-
-func readGitHubApp(b *hclfile.Body) *sources.GitHubApp {
+func (l *loader) readGitHubApp(b *hclfile.Body) *sources.GitHubApp {
 	app := &sources.GitHubApp{}
 	hclfile.Int(b, "app_id", &app.AppID, 1)
 	hclfile.Int(b, "installation_id", &app.InstallationID, 1)
-	if b.Text("private_key", &app.PrivateKey) {
-		pem(b, "private_key", app.PrivateKey)
-	}
+	l.pem(b, "private_key", &app.PrivateKey)
 	baseURL(b, "api_url", &app.APIURL)
 	b.Require("app_id", "installation_id", "private_key")
 	return app
 }
 
-func readForge(b *hclfile.Body, s Source) *Forge {
+func (l *loader) readForge(b *hclfile.Body, s Source) *Forge {
 	forge := &Forge{Kind: label(b, "github", "gitlab", "gitea")}
 	baseURL(b, "url", &forge.URL)
 	b.Text("repository", &forge.Repository)
 	b.Bool("pull_requests", &forge.PullRequests)
-	b.Text("token", &forge.Token)
+	l.oneLine(b, "token", &forge.Token)
 	if s.GitHubApp == nil || forge.Kind != "github" {
 		b.Require("token")
 	}

@@ -2,27 +2,16 @@ package config
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"driftless/internal/hclfile"
+	"driftless/sources/gitrepo"
 )
-
-var scpLike = regexp.MustCompile(`^(?:[^@/:]+@)?([^@/:]+):(.*)$`)
 
 // parseRemote reads a git URL, or git's short form user@host:path. It reports false for a local repository.
 func parseRemote(text string) (url.URL, bool) {
-	if strings.Contains(text, "://") {
-		parsed, err := url.Parse(text)
-		if err != nil {
-			return url.URL{}, false
-		}
-		return *parsed, parsed.Host != ""
-	}
-	if match := scpLike.FindStringSubmatch(text); match != nil {
-		return url.URL{Scheme: "ssh", Host: match[1], Path: match[2]}, true
-	}
-	return url.URL{}, false
+	address, err := gitrepo.ParseAddress(text)
+	return address.URL(), err == nil && !address.Local()
 }
 
 // repositoryPath is a remote's path as a forge names it.
@@ -61,6 +50,7 @@ func httpURL(b *hclfile.Body, key string, into *string) *url.URL {
 	if !b.Text(key, into) {
 		return nil
 	}
+	*into = strings.TrimSpace(*into)
 	parsed, err := url.Parse(*into)
 	if err != nil || !isHTTP(parsed) {
 		b.Fail(key, "%s must be a URL that starts with https:// or http://", key)

@@ -97,7 +97,7 @@ func isMissingOutput(err error) bool {
 
 // credentials merges the sets that a manifest names, the later over the earlier.
 func credentials(cfg *config.Config, spec stack.Spec) (stack.Credentials, error) {
-	all := stack.Credentials{Env: map[string]string{}, Files: map[string]string{}, Secrets: map[string]string{}, Git: map[string]stack.GitLogin{}}
+	all := stack.Credentials{Env: map[string]string{}, Files: map[string][]byte{}, Secrets: map[string]string{}, Git: map[string]stack.GitLogin{}}
 	source := slices.IndexFunc(cfg.Sources, func(s config.Source) bool { return s.Name == spec.ID.Source() })
 	for _, name := range spec.Credentials {
 		if source < 0 || !slices.Contains(cfg.Sources[source].Credentials, name) {

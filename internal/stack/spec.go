@@ -188,7 +188,7 @@ type Credentials struct {
 	Env        map[string]string `json:"env,omitempty"`
 	InheritEnv []string          `json:"inherit_env,omitempty"`
 	// Files maps a variable to the content of the private file whose path it is given.
-	Files   map[string]string `json:"files,omitempty"`
+	Files   map[string][]byte `json:"files,omitempty"`
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// Git is keyed by host, with its port if that is not the default.
 	Git map[string]GitLogin `json:"git,omitempty"`

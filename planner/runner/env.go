@@ -25,7 +25,7 @@ func (s *session) buildEnv() error {
 	s.env["PATH"] = filepath.Dir(s.req.Engine.Path) + string(filepath.ListSeparator) + s.env["PATH"]
 	s.env[markerVariable] = s.req.marker()
 	for name, content := range s.req.Files {
-		path, err := s.writeScratch("credential-"+name, content)
+		path, err := s.writeScratch("credential-"+name, string(content))
 		if err != nil {
 			return err
 		}

@@ -106,7 +106,7 @@ type Request struct {
 	// Inherited names those that are the daemon's machine's, and not the manifest's or a credential set's.
 	Inherited []string `json:"inherited,omitempty"`
 	// Files maps a variable to the content of the private file whose path it is given.
-	Files map[string]string         `json:"files,omitempty"`
+	Files map[string][]byte         `json:"files,omitempty"`
 	Git   map[string]stack.GitLogin `json:"git,omitempty"`
 	// Secrets are further values to mask.
 	Secrets []string `json:"secrets,omitempty"`

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,7 +16,9 @@ import (
 func (req Request) Redactor() *redact.Redactor {
 	secrets := &redact.Redactor{}
 	secrets.Add(req.Secrets...)
-	secrets.Add(slices.Collect(maps.Values(req.Files))...)
+	for _, content := range req.Files {
+		secrets.Add(string(content), string(bytes.TrimSpace(content)))
+	}
 	secrets.Add(slices.Collect(maps.Values(req.HookEnv))...)
 	secrets.Add(req.mountedSecrets(os.DirFS("/"))...)
 	for _, name := range req.SecretEnv {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
@@ -60,6 +61,20 @@ func (a Address) hostPort() string {
 	return net.JoinHostPort(a.hostname(), strconv.Itoa(port))
 }
 
+// URL is the address in that form, with its credentials.
+func (a Address) URL() url.URL {
+	whole := url.URL{Scheme: a.scheme, Host: a.host, Path: a.path}
+	if a.port != 0 {
+		whole.Host = a.hostPort()
+	}
+	if a.password != "" {
+		whole.User = url.UserPassword(a.user, a.password)
+	} else if a.user != "" {
+		whole.User = url.User(a.user)
+	}
+	return whole
+}
+
 // Login is the user and password written in an HTTP address.
 func (a Address) Login() (user, password string) {
 	if !a.http() {
@@ -90,10 +105,10 @@ func (a Address) String() string {
 }
 
 // Submodule is the address of a submodule's URL, which may be relative to this one.
-func (a Address) Submodule(url string) (Address, error) {
-	if !strings.HasPrefix(url, "./") && !strings.HasPrefix(url, "../") {
-		return ParseAddress(url)
+func (a Address) Submodule(written string) (Address, error) {
+	if !strings.HasPrefix(written, "./") && !strings.HasPrefix(written, "../") {
+		return ParseAddress(written)
 	}
-	a.path = path.Join(a.path, url)
+	a.path = path.Join(a.path, written)
 	return a, nil
 }

@@ -1,6 +1,9 @@
 package gitrepo
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestAddresses(t *testing.T) {
 	for _, c := range []struct{ text, shown, host, sibling string }{
@@ -27,4 +30,25 @@ func TestAddresses(t *testing.T) {
 			t.Errorf("%q was accepted", text)
 		}
 	}
+}
+
+func FuzzAddress(f *testing.F) {
+	for _, seed := range [][2]string{{"https", "example.com/a.git"}, {"ssh", "[::1]:22/~a"}, {"git", "a:1"}, {"file", "/a"}} {
+		f.Add(seed[0], seed[1], "../b")
+	}
+	f.Fuzz(func(t *testing.T, scheme, rest, relative string) {
+		if strings.Contains(scheme+rest+relative, "HUSH") || strings.ContainsAny(scheme, ":") {
+			return
+		}
+		address, err := ParseAddress(scheme + "://me:HUSH@" + rest)
+		if err == nil && scheme != "" {
+			address, err = address.Submodule(relative)
+			if shown := address.String() + address.Host(); strings.Contains(shown, "HUSH") {
+				t.Errorf("shown as %s", shown)
+			}
+		}
+		if err != nil && strings.Contains(err.Error(), "HUSH") {
+			t.Error(err)
+		}
+	})
 }

@@ -25,7 +25,7 @@ func loadKnownHosts(configured string) (knownHosts, error) {
 			return knownHosts{}, err
 		}
 		defer os.Remove(file.Name())
-		_, err = file.WriteString(unmarked(configured))
+		_, err = file.WriteString(configured)
 		if err = errors.Join(err, file.Close()); err != nil {
 			return knownHosts{}, err
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -35,15 +34,12 @@ func HTTPTransport(ca string, proxy *url.URL) (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !roots.AppendCertsFromPEM([]byte(unmarked(ca))) {
+	if !roots.AppendCertsFromPEM([]byte(ca)) {
 		return nil, errors.New("ca_cert holds no PEM certificate")
 	}
 	made.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return made, nil
 }
-
-// unmarked drops the byte order mark that some editors put before a key or a certificate.
-func unmarked(text string) string { return strings.TrimPrefix(text, "\ufeff") }
 
 func (r *Remote) connectHTTP(login stack.GitLogin) (session, error) {
 	if r.client == nil {

@@ -33,7 +33,7 @@ func ParseSigners(texts []string) (*Signers, error) {
 	signers := &Signers{}
 	for i, text := range texts {
 		before := len(signers.gpg) + len(signers.ssh)
-		err := signers.add(unmarked(text))
+		err := signers.add(text)
 		if err == nil && len(signers.gpg)+len(signers.ssh) == before {
 			err = errors.New("it is empty")
 		}

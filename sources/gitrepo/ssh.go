@@ -82,7 +82,7 @@ func uploadPackOver(client *ssh.Client, path string) (session, error) {
 // sshKeys gives the configured key, or else those that ssh would try.
 func sshKeys(ctx context.Context, configured string) ([]ssh.Signer, error) {
 	if configured != "" {
-		key, err := ssh.ParsePrivateKey([]byte(unmarked(configured)))
+		key, err := ssh.ParsePrivateKey([]byte(configured))
 		if err != nil {
 			return nil, fmt.Errorf("ssh_key must be a private key without a passphrase: %w", err)
 		}
