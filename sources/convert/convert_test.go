@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"driftless/internal/rig"
 	"driftless/sources/convert"
 	"driftless/sources/manifest"
@@ -151,6 +153,7 @@ func faults() map[string]string {
 		configuration("name: ../a", "hcl: x"): "no valid name",
 		configuration("name: a", ""):          "either spec.hcl or spec.remote",
 
+		inJSON("a", `"hcl": "x", "variable": {"n": [1e999999]}`):             "out of range",
 		configuration("name: a", "hcl: x, backend: {inline: 'backend {'}"):   "spec.backend.inline:1: ",
 		configuration("name: a", "hcl: x, backend: {backendType: s3}"):       "no settings for the backendType",
 		configuration("name: a", "remote: 'git@example.com:a', path: ../.."): "leaves the remote repository",
@@ -165,6 +168,24 @@ func TestFaults(t *testing.T) {
 			t.Errorf("%.200s\n got %v\nwant %s", yaml, err, want)
 		}
 	}
+}
+
+func TestEveryDocumentIsReadHoweverItWasSaved(t *testing.T) {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
+		configuration("name: a", "hcl: é") + "\r\n---\r\n# none\r\n---\r\n" + configuration("name: b", "hcl: é"))
+	rig.Check(t, err)
+	for name, content := range map[string]string{
+		"by PowerShell": wide,
+		"by jq":         inJSON("a", `"hcl": "é", "backend": { }`) + inJSON("b", `"hcl": "\u00e9"`),
+	} {
+		if stacks := converted(t, content); len(stacks) != 2 || stacks[1].Dir != "b" || stacks[1].Files["main.tf"] != "é" {
+			t.Errorf("%s: got %v", name, stacks)
+		}
+	}
+}
+
+func inJSON(name, spec string) string {
+	return fmt.Sprintf("{\n\t\"apiVersion\": \"terraform.core.oam.dev\\/v1beta2\", \"kind\": \"Configuration\", \"metadata\": {\"name\": %q}, \"spec\": {%s}\n}\n", name, spec)
 }
 
 func TestWriteReplacesNothing(t *testing.T) {

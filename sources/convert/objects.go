@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"driftless/internal/hclfile"
 )
@@ -39,19 +37,21 @@ func Read(name string, r io.Reader) ([]Object, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; split it", name, maxSize>>20)
 	}
 	var objects []Object
-	documents := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(hclfile.Clean(content))))
+	documents := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(hclfile.Clean(content)), 4096)
 	for number := 1; ; number++ {
-		document, err := documents.Read()
+		var document json.RawMessage
+		err := documents.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			return objects, nil
 		}
 		place := fmt.Sprintf("%s, document %d", name, number)
 		var data []byte
 		if err == nil {
-			data, err = yaml.YAMLToJSON(document)
+			data, err = json.Marshal(document) // It is compact, and null for an empty document.
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %s", place, quoted.ReplaceAllString(err.Error(), "..."))
+			cause := strings.TrimPrefix(err.Error(), "error converting YAML to JSON: ")
+			return nil, fmt.Errorf("%s: %s", place, quoted.ReplaceAllString(cause, "..."))
 		}
 		if objects, err = appendObject(objects, place, data); err != nil {
 			return nil, err

@@ -97,6 +97,9 @@ func literals(values map[string]json.RawMessage) (map[string]hclwrite.Tokens, er
 	tokens := map[string]hclwrite.Tokens{}
 	for name, data := range values {
 		value, err := hclfile.FromJSON(data)
+		if err == nil {
+			_, err = hclfile.ToJSON(value) // It refuses a number that would take gigabytes to write out.
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
