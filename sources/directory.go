@@ -55,11 +55,8 @@ func (d *directory) watch(ctx context.Context, changed func()) error {
 
 func (d *directory) describe() (url, ref string) { return d.path, "" }
 
-// ReadDir reads a checkout as it is, for a single look. It fetches no remote root module, its
-// stacks' IDs have no source, and their digests mean nothing.
-func ReadDir(root string) (*Revision, error) { return Config{}.ReadDir(root) }
-
-// ReadDir is the function of that name with this source's name, paths and defaults.
+// ReadDir reads a checkout as it is, for a single look, with this source's name, paths and defaults.
+// It fetches no remote root module, and its stacks' digests mean nothing.
 func (c Config) ReadDir(root string) (*Revision, error) {
 	files, err := tree.Survey(root)
 	if err != nil {

@@ -17,12 +17,16 @@ type follower struct {
 	others *others
 	// checkout, if set, is kept at the current revision.
 	checkout *tree.Checkout
-	turn     *semaphore.Weighted
-	current  atomic.Pointer[Revision]
+	// base has the revision that the next is built on, and shares all that is unchanged with.
+	base    *atomic.Pointer[Revision]
+	turn    *semaphore.Weighted
+	current atomic.Pointer[Revision]
 }
 
 func newFollower(read reader, access *access, dir string, checkout *tree.Checkout) *follower {
-	return &follower{reader: read, others: newOthers(access, dir), checkout: checkout, turn: semaphore.NewWeighted(1)}
+	f := &follower{reader: read, others: newOthers(access, dir), checkout: checkout, turn: semaphore.NewWeighted(1)}
+	f.base = &f.current
+	return f
 }
 
 // advance makes the revision of what head gives the current one. Offline, it keeps any that it has.
@@ -53,7 +57,7 @@ func (f *follower) step(ctx context.Context, offline bool, head func() (*gitrepo
 	next := f.current.Load()
 	pass := f.others.begin(ctx, offline)
 	if next == nil || next.head != commit || pass.moved(next.others) {
-		if next, err = f.revise(commit, next, pass); err != nil {
+		if next, err = f.revise(commit, f.base.Load(), pass); err != nil {
 			return nil, err
 		}
 	}

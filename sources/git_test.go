@@ -1,11 +1,15 @@
 package sources
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"driftless/internal/rig"
@@ -60,6 +64,33 @@ func TestRefs(t *testing.T) {
 			says(t, fetchError(t, open(t, Config{URL: url, Ref: ref})), "fetch infra: ", "no branch, tag or commit")
 		}
 	})
+}
+
+func TestAServerThatCannotNegotiateIsFollowed(t *testing.T) {
+	t.Parallel()
+	repo := repoWith(t, stacks("a"))
+	git := rig.GitHTTP(t, "", map[string]*rig.Repo{"infra": repo})
+	var refusals atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil || bytes.Contains(body, []byte("have ")) {
+			refusals.Add(1)
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		git.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	source := open(t, Config{URL: server.URL + "/infra.git"})
+	fetch(t, source)
+	repo.Git("branch", "older")
+	pushed := repo.Push(stacks("b"))
+	equal(t, "commit", fetch(t, source).Commit, pushed)
+	merged, err := source.Preview(t.Context(), "older")
+	rig.Check(t, err)
+	equal(t, "stacks of the merge", len(merged.Stacks), 2)
+	equal(t, "refusals", refusals.Load(), 2)
 }
 
 func TestRewrittenHistoryIsFollowed(t *testing.T) {

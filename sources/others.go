@@ -60,11 +60,21 @@ type pass struct {
 
 	mu      sync.Mutex
 	fetches map[string]func() outcome
+	trees   map[nested]func() (*tree.Dir, error)
 	used    map[pin]outcome
 }
 
+// nested is a pin at a depth of submodules.
+type nested struct {
+	pin
+	depth int
+}
+
 func (o *others) begin(ctx context.Context, offline bool) *pass {
-	return &pass{others: o, ctx: ctx, offline: offline, fetches: map[string]func() outcome{}, used: map[pin]outcome{}}
+	return &pass{
+		others: o, ctx: ctx, offline: offline,
+		fetches: map[string]func() outcome{}, trees: map[nested]func() (*tree.Dir, error){}, used: map[pin]outcome{},
+	}
 }
 
 // inParallel lets one slow host cost a fetch its wait once, and not once a repository.
@@ -114,16 +124,22 @@ func (p *pass) moved(before map[pin]outcome) bool {
 	return slices.Contains(differs, true)
 }
 
-// tree gives a pin's files with its submodules.
+// tree gives a pin's files with its submodules. It fills those in once, however often the pin is repeated.
 func (p *pass) tree(wanted pin, depth int) (*tree.Dir, error) {
-	got := p.fetch(wanted)
+	got, key := p.fetch(wanted), nested{wanted, depth}
 	p.mu.Lock()
 	p.used[wanted] = got
-	p.mu.Unlock()
-	if got.commit == nil {
-		return nil, errors.New(got.failure)
+	if p.trees[key] == nil {
+		p.trees[key] = sync.OnceValues(func() (*tree.Dir, error) {
+			if got.commit == nil {
+				return nil, errors.New(got.failure)
+			}
+			return p.withSubmodules(got.commit.Tree, wanted.address, depth)
+		})
 	}
-	return p.withSubmodules(got.commit.Tree, wanted.address, depth)
+	once := p.trees[key]
+	p.mu.Unlock()
+	return once()
 }
 
 // withSubmodules fills in a tree's submodules. One that cannot be had fails only the stacks that use it.
@@ -132,9 +148,12 @@ func (p *pass) withSubmodules(root *tree.Dir, from gitrepo.Address, depth int) (
 	if !file.Regular() {
 		return root, nil
 	}
-	content, err := file.Bytes()
+	content, err := file.Head(hclfile.MaxSize)
 	if err != nil {
 		return nil, err
+	}
+	if len(content) > hclfile.MaxSize {
+		return nil, fmt.Errorf(".gitmodules is larger than the limit of %d MiB", hclfile.MaxSize>>20)
 	}
 	declared := gitconfig.NewModules()
 	if err := declared.Unmarshal(hclfile.Clean(content)); err != nil {
@@ -157,7 +176,7 @@ func (p *pass) withSubmodules(root *tree.Dir, from gitrepo.Address, depth int) (
 	for i, place := range places {
 		root = root.Graft(place, trees[i])
 	}
-	return root, nil
+	return root, root.CheckLimits()
 }
 
 func (p *pass) submodule(from gitrepo.Address, url string, commit tree.Hash, depth int) (*tree.Dir, error) {

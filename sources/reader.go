@@ -2,7 +2,6 @@ package sources
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -88,12 +87,8 @@ func (r reader) parseManifests(next, last *Revision) error {
 }
 
 func (r reader) parse(into *unit, dir string, file tree.Node) error {
-	reading, err := file.Parent.Open(file.Entry)
+	content, err := file.Head(hclfile.MaxSize)
 	if err != nil {
-		return err
-	}
-	content, err := hclfile.ReadUpTo(reading, hclfile.MaxSize)
-	if err = errors.Join(err, reading.Close()); err != nil {
 		return err
 	}
 	into.hash = file.Hash

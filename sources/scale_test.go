@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -98,6 +100,18 @@ func BenchmarkMonorepo(b *testing.B) {
 			})
 			b.Run("push to a stack", push("stacks/team3/s150/more.tf", 1))
 			b.Run("push to a module", push("modules/m3/more.tf", 20))
+			b.Run("first preview", func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					rig.Check(b, os.RemoveAll(filepath.Join(cache, "git", source.origin.(*repository).cacheName+"-preview")))
+					source = openIn(b, cfg, cache)
+					fetch(b, source)
+					b.StartTimer()
+					merged, err := source.Preview(b.Context(), "main")
+					rig.Check(b, err)
+					equal(b, "stacks", len(merged.Stacks), size)
+				}
+			})
 			b.Run("restart", func(b *testing.B) {
 				for b.Loop() {
 					cached, err := openIn(b, cfg, cache).Cached()

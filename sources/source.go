@@ -67,6 +67,7 @@ func Open(cfg Config, cacheDir string) (_ *Source, err error) {
 	s.finder.Load(s.parsed)
 	s.tracked = newFollower(read, s.access, filepath.Join(cacheDir, "others"), s.checkout)
 	s.previews = newFollower(read, s.access, filepath.Join(cacheDir, "preview-others"), nil)
+	s.previews.base = &s.tracked.current
 	return s, nil
 }
 

@@ -64,11 +64,8 @@ func (c *Cache) Last() *Commit {
 func (c *Cache) Fetch(ctx context.Context, ref string) (*Commit, error) {
 	hash := plumbing.NewHash(ref)
 	if pinned := plumbing.IsHash(ref) && c.open() != nil && c.store.has(hash); !pinned {
-		err := c.remote.talk(ctx, func(ctx context.Context, server *server) (err error) {
-			hash, err = c.download(ctx, server, ref)
-			return err
-		})
-		if err != nil {
+		var err error
+		if hash, err = c.bring(ctx, ref); err != nil {
 			return nil, err
 		}
 	}
@@ -97,20 +94,38 @@ func (c *Cache) open() *store {
 	return c.store
 }
 
+// bring asks for what the store lacks of a commit, and failing that for all of it: go-git cannot
+// read every server's answer to the first, and Azure DevOps' is known to be one.
+func (c *Cache) bring(ctx context.Context, ref string) (hash plumbing.Hash, err error) {
+	for _, whole := range []bool{false, true} {
+		var again bool
+		err = c.remote.talk(ctx, func(ctx context.Context, server *server) (err error) {
+			hash, err = c.download(ctx, server, ref, whole)
+			again = err != nil && server.negotiated && ctx.Err() == nil
+			return err
+		})
+		if !again {
+			break
+		}
+	}
+	return hash, err
+}
+
 // download brings the ref's commit into the store, or into a new one that takes its place.
-func (c *Cache) download(ctx context.Context, server *server, ref string) (plumbing.Hash, error) {
+func (c *Cache) download(ctx context.Context, server *server, ref string, whole bool) (plumbing.Hash, error) {
 	target, err := server.resolve(ref)
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
-	target.history = c.history
+	target.history, target.whole = c.history, whole
 	into := c.open()
 	if into != nil {
 		if hash, found := into.find(target); found {
 			return hash, nil
 		}
 	}
-	if into == nil || len(into.packs) >= maxPacks || target.want.IsZero() {
+	// A merge needs its two commits in one store.
+	if into == nil || len(into.packs) >= maxPacks || target.want.IsZero() || whole && !c.history {
 		into = newStore()
 	}
 	if err := server.download(ctx, target, into, c.dir); err != nil {

@@ -40,7 +40,7 @@ func (l loader) tree(hash plumbing.Hash, earlier *loaded, depth int) (*loaded, e
 	if again, found := l.seen[hash]; found {
 		return again, nil
 	}
-	if err := tree.CheckLimits(depth, 0); err != nil {
+	if err := tree.CheckDepth(depth); err != nil {
 		return nil, err
 	}
 	listing, err := l.list(hash)
@@ -76,7 +76,7 @@ func (l loader) tree(hash plumbing.Hash, earlier *loaded, depth int) (*loaded, e
 	}
 	result.dir = tree.NewDir(entries, targets, l.store)
 	l.seen[hash] = result
-	return result, tree.CheckLimits(depth, result.dir.Files)
+	return result, result.dir.CheckLimits()
 }
 
 // with adds to a map that may be nil: most directories need none.

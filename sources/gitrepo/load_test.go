@@ -27,14 +27,21 @@ func TestUnsoundTreesAreRefused(t *testing.T) {
 	}
 	blob := store("blob", "x")
 	folder := store("tree", entry("100644", "x", blob))
-	repeated := folder
-	for range 8 {
-		var entries strings.Builder
-		for i := range 10 {
-			entries.WriteString(entry("40000", fmt.Sprint(i), repeated))
+	repeat := func(tree string, times, depth int) string {
+		for range depth {
+			var entries strings.Builder
+			for i := range times {
+				entries.WriteString(entry("40000", fmt.Sprint(i), tree))
+			}
+			tree = store("tree", entries.String())
 		}
-		repeated = store("tree", entries.String())
+		return tree
 	}
+	var hundred strings.Builder
+	for i := range 100 {
+		hundred.WriteString(entry("100644", fmt.Sprint(i), blob))
+	}
+	tall := repeat(folder, 1, 110)
 	address, err := ParseAddress(repo.Dir)
 	rig.Check(t, err)
 	remote := &Remote{Address: address, Login: func(context.Context) (stack.GitLogin, error) { return stack.GitLogin{}, nil }}
@@ -42,7 +49,10 @@ func TestUnsoundTreesAreRefused(t *testing.T) {
 		{store("tree", entry("40000", "..", folder)), "invalid or repeated name"},
 		{store("tree", entry("100644", "a/b", blob)), "invalid or repeated name"},
 		{store("tree", entry("120000", "a", blob)+entry("40000", "a", folder)), "invalid or repeated name"},
-		{repeated, "over 5000000 files"},
+		{repeat(store("tree", hundred.String()), 10, 5), "limit of 5000000 files"},
+		{repeat(store("tree", ""), 10, 12), "limit of 500000 directories"},
+		// Each half is within the limit, and the lower has been read by the time it is met again.
+		{store("tree", entry("40000", "a", tall)+entry("40000", "b", repeat(tall, 1, 95))), "deeper than the limit of 200"},
 	} {
 		commit := repo.Git("commit-tree", "-m", "Unsound", c.tree)
 		repo.Git("update-ref", "refs/heads/main", commit)

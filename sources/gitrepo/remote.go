@@ -94,7 +94,7 @@ func (r *Remote) converse(ctx context.Context, login stack.GitLogin, use func(*s
 	if refs.IsEmpty() {
 		return transport.ErrEmptyRemoteRepository
 	}
-	return use(&server{session, refs})
+	return use(&server{session: session, refs: refs})
 }
 
 func (r *Remote) connect(ctx context.Context, login stack.GitLogin) (session, error) {

@@ -29,6 +29,8 @@ type session interface {
 type server struct {
 	session session
 	refs    *packp.AdvRefs
+	// negotiated is whether it has been told of commits that it need not send.
+	negotiated bool
 }
 
 // target is what a ref comes to.
@@ -39,8 +41,8 @@ type target struct {
 	// commit is the commit's hash, unless only a prefix of it is known.
 	commit plumbing.Hash
 	prefix string
-	// history asks for all of its ancestors.
-	history bool
+	// history asks for all of its ancestors, and whole for what the store holds already too.
+	history, whole bool
 }
 
 var shortHash = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
@@ -99,6 +101,7 @@ func (s *server) defaultBranch() string {
 // download adds to the store a pack that completes the target.
 func (s *server) download(ctx context.Context, t target, into *store, dir string) error {
 	request := s.request(t, into.index)
+	s.negotiated = len(request.Haves) > 0
 	response, err := s.session.UploadPack(ctx, request)
 	if err != nil {
 		return err
@@ -135,6 +138,9 @@ func (s *server) request(t target, held index) *packp.UploadPackRequest {
 			}
 		}
 		return request
+	}
+	if t.whole {
+		held = index{}
 	}
 	request.Wants, request.Haves, request.Shallows = []plumbing.Hash{t.want}, hashes(held.Tips), hashes(held.Shallows)
 	if len(held.Tips) == 0 && !t.history && request.Capabilities.Supports(capability.Shallow) {

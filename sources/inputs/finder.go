@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"driftless/internal/hclfile"
 	"driftless/internal/module"
 	"driftless/sources/manifest"
 	"driftless/sources/tree"
@@ -131,7 +132,7 @@ func (f *Finder) isPointer(file tree.Node) (bool, error) {
 		if size, err := file.Size(); err != nil || size < shortest || size > longest {
 			return false, err
 		}
-		content, err := file.Bytes()
+		content, err := file.Head(longest)
 		return bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/")) && bytes.Contains(content, []byte("\noid ")), err
 	})
 }
@@ -139,8 +140,8 @@ func (f *Finder) isPointer(file tree.Node) (bool, error) {
 // pathsIn finds the literal paths in a variable file.
 func (f *Finder) pathsIn(file tree.Node) ([]string, error) {
 	return f.values.get(file.Hash, func() ([]string, error) {
-		content, err := file.Bytes()
-		if err != nil || !bytes.Contains(content, []byte("..")) {
+		content, err := file.Head(hclfile.MaxCodeSize)
+		if err != nil {
 			return nil, err
 		}
 		return module.PathsInValues(file.Name, content), nil

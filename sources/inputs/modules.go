@@ -132,7 +132,7 @@ func (s *search) versionFile(engine stack.Engine, name string, dirs []string) {
 			continue
 		}
 		s.take(file, whole)
-		content, err := file.Bytes()
+		content, err := file.Head(hclfile.MaxSize)
 		if s.read(err) {
 			if s.set.VersionFiles == nil {
 				s.set.VersionFiles = map[stack.Engine]string{}
@@ -145,7 +145,7 @@ func (s *search) versionFile(engine stack.Engine, name string, dirs []string) {
 
 // firstSetting is the first line that is more than a comment, which tfenv allows.
 func firstSetting(content []byte) string {
-	for line := range strings.Lines(string(hclfile.Clean(content))) {
+	for line := range strings.Lines(string(hclfile.CleanLines(content))) {
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); line != "" {
 			return line

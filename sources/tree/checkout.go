@@ -2,18 +2,20 @@ package tree
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Checkout keeps a directory equal to a tree, by writing only what differs. Its files are
 // read-only, but not its folders, which `rm -rf` could then not remove: what a run writes in them
 // is undone by the next Update. It serves one goroutine at a time.
 type Checkout struct {
-	// Dir is the directory. Two files beside it, named after it, are the checkout's too.
+	// Dir is the directory. Two entries beside it, named after it, are the checkout's too.
 	Dir  string
 	held *Dir
 }
@@ -38,10 +40,11 @@ func (c *Checkout) Update(root *Dir) error {
 		held, err = Scan(c.Dir, nil)
 	}
 	Diff(held, root, func(was, is Node) bool {
-		if err == nil {
-			err = c.put(was, is)
+		stays := was.Dir != nil && is.Dir != nil
+		if err == nil && !stays {
+			err = c.put(is)
 		}
-		return err == nil && is.Dir != nil
+		return err == nil && stays
 	})
 	if err != nil {
 		return err
@@ -70,24 +73,52 @@ func (c *Checkout) writtenSince(mark string, held *Dir) bool {
 	return written
 }
 
-func (c *Checkout) put(was, is Node) error {
-	where := filepath.Join(c.Dir, is.Path)
-	switch {
-	case was.Dir != nil && is.Dir != nil:
-		return nil
-	case is.Regular():
-		return c.write(is, where)
+// put makes an entry aside and moves it into place whole, for runs read the checkout while it changes.
+func (c *Checkout) put(node Node) error {
+	where, pending := filepath.Join(c.Dir, node.Path), c.Dir+".next"
+	if !wanted(node) {
+		return os.RemoveAll(where)
 	}
-	if err := os.RemoveAll(where); err != nil {
+	if err := os.RemoveAll(pending); err != nil {
 		return err
 	}
-	switch {
-	case is.Dir != nil:
-		return os.Mkdir(where, 0o700)
-	case is.Kind == Symlink && staysInside(is):
-		return os.Symlink(is.Target(), where)
+	writers := new(errgroup.Group)
+	writers.SetLimit(runtime.GOMAXPROCS(0))
+	if err := errors.Join(create(node, pending, writers), writers.Wait()); err != nil {
+		return err
 	}
-	return nil
+	err := os.Rename(pending, where)
+	if err != nil && os.RemoveAll(where) == nil { // Only a file or a symlink can replace another in one step.
+		err = os.Rename(pending, where)
+	}
+	return err
+}
+
+func wanted(node Node) bool { return node.Exists() && (node.Kind != Symlink || staysInside(node)) }
+
+// create writes a node and all under it. Each directory goes to another writer if one is free.
+func create(node Node, where string, writers *errgroup.Group) error {
+	switch {
+	case !wanted(node):
+		return nil
+	case node.Kind == Symlink:
+		return os.Symlink(node.Target(), where)
+	case node.Regular():
+		return write(node, where)
+	}
+	fill := func() (err error) {
+		err = os.Mkdir(where, 0o700)
+		for _, entry := range node.Dir.Entries {
+			if err == nil {
+				err = create(node.Child(entry), filepath.Join(where, entry.Name), writers)
+			}
+		}
+		return err
+	}
+	if writers.TryGo(fill) {
+		return nil
+	}
+	return fill()
 }
 
 // staysInside keeps out of the checkout a symlink through which a run could reach the daemon's files.
@@ -98,26 +129,12 @@ func staysInside(link Node) bool {
 	return target != "" && climbsFirst && !path.IsAbs(target) && !Leaves(path.Join(path.Dir(link.Path), target))
 }
 
-// write replaces a file in one step, for runs read the checkout while it changes.
-func (c *Checkout) write(node Node, where string) error {
+func write(node Node, where string) error {
 	const readOnly = 0o500
-	pending := c.Dir + ".next"
-	create := func() (*os.File, error) {
-		return os.OpenFile(pending, os.O_WRONLY|os.O_CREATE|os.O_EXCL, node.Mode()&readOnly)
-	}
-	file, err := create()
-	if errors.Is(err, fs.ErrExist) && os.Remove(pending) == nil {
-		file, err = create()
-	}
+	file, err := os.OpenFile(where, os.O_WRONLY|os.O_CREATE|os.O_EXCL, node.Mode()&readOnly)
 	if err != nil {
 		return err
 	}
 	_, err = node.WriteTo(file)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	if err = os.Rename(pending, where); err != nil && os.RemoveAll(where) == nil { // A directory was in the way.
-		err = os.Rename(pending, where)
-	}
-	return err
+	return errors.Join(err, file.Close())
 }

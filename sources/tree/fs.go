@@ -1,9 +1,10 @@
 package tree
 
 import (
-	"bytes"
+	"errors"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
 )
 
@@ -27,24 +28,32 @@ func (f *FS) Open(name string) (fs.File, error) {
 	if !node.Exists() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	var content []byte
+	content := io.NopCloser(strings.NewReader(""))
 	if node.Dir == nil {
-		if content, err = node.Bytes(); err != nil {
+		if content, err = node.Parent.Open(node.Entry); err != nil {
 			f.Err = err
 			return nil, err
 		}
 	}
-	return &openFile{Reader: bytes.NewReader(content), node: node, unlisted: node.Dir.list()}, nil
+	return &openFile{ReadCloser: content, from: f, node: node, unlisted: node.Dir.list()}, nil
 }
 
 type openFile struct {
-	*bytes.Reader
+	io.ReadCloser
+	from     *FS
 	node     Node
 	unlisted []Entry
 }
 
+func (o *openFile) Read(p []byte) (int, error) {
+	n, err := o.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		o.from.Err = err
+	}
+	return n, err
+}
+
 func (o *openFile) Stat() (fs.FileInfo, error) { return fileInfo{o.node.Entry, o.node.Parent}, nil }
-func (o *openFile) Close() error               { return nil }
 
 func (o *openFile) ReadDir(n int) ([]fs.DirEntry, error) {
 	if n > 0 && len(o.unlisted) == 0 {

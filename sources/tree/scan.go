@@ -38,14 +38,14 @@ func (s scanner) root(root string, earlier *Dir) (dir *Dir, err error) {
 			return nil, err
 		}
 		s.started = time.Now()
-		if dir, err = s.dir(resolved, earlier, 0); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrChanged) {
+		if dir, err = s.dir(resolved, earlier); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrChanged) {
 			break
 		}
 	}
 	return dir, err
 }
 
-func (s scanner) dir(where string, earlier *Dir, depth int) (*Dir, error) {
+func (s scanner) dir(where string, earlier *Dir) (*Dir, error) {
 	listing, err := os.ReadDir(where)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (s scanner) dir(where string, earlier *Dir, depth int) (*Dir, error) {
 			continue
 		case item.IsDir():
 			was, _ := earlier.Entry(entry.Name)
-			if entry.Dir, err = s.dir(disk.file(entry), was.Dir, depth+1); err == nil && entry.Dir.Files > 0 {
+			if entry.Dir, err = s.dir(disk.file(entry), was.Dir); err == nil && entry.Dir.Files > 0 {
 				entry.Kind, entry.Hash = s.kindOf(disk.file(entry)), entry.Dir.Hash
 			}
 		case item.Type() == fs.ModeSymlink:
@@ -80,7 +80,7 @@ func (s scanner) dir(where string, earlier *Dir, depth int) (*Dir, error) {
 		}
 	}
 	dir := NewDir(entries, targets, disk)
-	return dir, CheckLimits(depth, dir.Files)
+	return dir, dir.CheckLimits()
 }
 
 func (s scanner) kindOf(dir string) Kind {

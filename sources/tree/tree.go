@@ -5,11 +5,12 @@ package tree
 import (
 	"crypto/sha1"
 	"encoding/hex"
-	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
+
+	"driftless/internal/hclfile"
 )
 
 // Hash identifies the content of a file, as git does, or of a directory.
@@ -58,6 +59,8 @@ type Dir struct {
 	Targets map[string]string
 	// Files counts the files and symlinks at any depth.
 	Files int
+	// folders counts the directories at any depth, and height is the depth of the deepest.
+	folders, height int
 	// Err says why a Foreign directory's content is missing.
 	Err error
 	Blobs
@@ -74,6 +77,8 @@ func NewDir(entries []Entry, targets map[string]string, blobs Blobs) *Dir {
 			dir.Files++
 		} else {
 			dir.Files += entry.Dir.Files
+			dir.folders += entry.Dir.folders + 1
+			dir.height = max(dir.height, entry.Dir.height+1)
 		}
 	}
 	dir.Hash = sha1.Sum(listing)
@@ -134,14 +139,14 @@ func (n Node) WriteTo(w io.Writer) (int64, error) {
 	return io.Copy(w, content)
 }
 
-// Bytes is a file's content.
-func (n Node) Bytes() ([]byte, error) {
+// Head is a file's content, up to one byte past the limit: enough to tell that it is too large.
+func (n Node) Head(limit int64) ([]byte, error) {
 	content, err := n.Parent.Open(n.Entry)
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	return io.ReadAll(content)
+	return hclfile.ReadUpTo(content, limit)
 }
 
 // At finds a clean path, following no symlink.
@@ -178,17 +183,3 @@ func Within(name, dir string) bool {
 
 // Leaves reports whether a clean path lies outside the tree.
 func Leaves(name string) bool { return path.IsAbs(name) || Within(name, "..") }
-
-// Limits on a tree, which keep one that repeats or nests without end from filling memory and disk.
-const (
-	maxFiles = 5_000_000
-	maxDepth = 200
-)
-
-// CheckLimits refuses a directory at the given depth that holds too many files or lies too deep.
-func CheckLimits(depth, files int) error {
-	if depth > maxDepth || files > maxFiles {
-		return fmt.Errorf("it holds over %d files, or directories over %d deep", maxFiles, maxDepth)
-	}
-	return nil
-}
