@@ -64,6 +64,15 @@ func TestPlainManifestsAreInStepWithTheChart(t *testing.T) {
 	}
 }
 
+func TestAMistypedValueIsRefused(t *testing.T) {
+	t.Parallel()
+	for key, value := range map[string]string{"runer": "runer.enabled=true", "enable": "runner.enable=true", "enabled": "state.enabled=no"} {
+		if got := rig.Run(t, exec.Command(rig.Tool(t, "helm"), "template", chart, "--set", value)); got.Code == 0 || !strings.Contains(got.Stderr, key) {
+			t.Errorf("%s is not refused by name: %s", value, got.Stderr)
+		}
+	}
+}
+
 func TestManifestsAndChartAreAdmittedAsRestricted(t *testing.T) {
 	t.Parallel()
 	cluster := rig.Kubernetes(t)
