@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 
 	"driftless/internal/stack"
 	"driftless/planner/runner"
@@ -50,8 +49,7 @@ func (s Site) Refusal(ctx context.Context, policies []stack.Policy, req runner.R
 			return "", fmt.Errorf("policy %s: %w", policy.Name, context.Cause(ctx))
 		}
 		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-			said := runner.Tail(secrets.Text(output.String()))
-			return strings.TrimSuffix(fmt.Sprintf("policy %s refuses the plan (%v): %s", policy.Name, err, said), ": "), nil
+			return runner.WithTail(fmt.Sprintf("policy %s refuses the plan (%v)", policy.Name, err), secrets.Text(output.String())), nil
 		}
 	}
 	return "", nil

@@ -38,10 +38,16 @@ var (
 // dropped, for they can hold secrets.
 func fromProse(text string) string {
 	text = exitLine.ReplaceAllString(text, "")
-	if start := strings.Index(text, "Error: "); start >= 0 {
-		text = text[start+len("Error: "):]
+	text = place.ReplaceAllString(sourceLine.ReplaceAllString(text, ""), "$1:$2:")
+	_, diagnostic, found := strings.Cut(text, "Error: ")
+	if !found {
+		return text
 	}
-	return place.ReplaceAllString(sourceLine.ReplaceAllString(text, ""), "$1:$2:")
+	summary, detail, _ := strings.Cut(diagnostic, "\n")
+	if detail = strings.TrimSpace(detail); detail == "" {
+		return summary
+	}
+	return summary + ": " + detail
 }
 
 // unknownHolder stands for the holder of a lock whose backend does not name one.

@@ -48,6 +48,13 @@ func TestHeldLock(t *testing.T) {
 	}
 }
 
+func TestProseKeepsItsPlaceAndLosesItsSource(t *testing.T) {
+	got := fromProse("exit status 1\n\nError: Bad value\n\n  on main.tf line 2, in locals:\n   2: a = \"hidden\"\n\nIt is wrong.\n")
+	if got = strings.Join(strings.Fields(got), " "); got != "Bad value: main.tf:2: It is wrong." {
+		t.Errorf("the message is %q", got)
+	}
+}
+
 const (
 	actionEvent = `{"@level":"info","@message":"Action started: action.a.b","hook":{"action":{"addr":"action.a.b"},"value":"hidden"},"type":"action_start"}`
 	errorEvent  = `{"@level":"error","diagnostic":{"severity":"error","summary":"Bad","range":{"filename":"main.tf","start":{"line":2}},"snippet":{"code":"hidden"}}}`

@@ -32,11 +32,13 @@ func Command(ctx context.Context, words []string, env map[string]string, output 
 	return cmd
 }
 
-// Tail is the end of a command's output, where it says why it failed.
-func Tail(output string) string {
+// WithTail adds to a message the end of a command's output, where it says why it failed.
+func WithTail(message, output string) string {
 	const most = 600
-	output = strings.TrimSpace(output)
-	return strings.Join(strings.Fields(strings.ToValidUTF8(output[max(0, len(output)-most):], "")), " ")
+	if output = strings.TrimSpace(output); output == "" {
+		return message
+	}
+	return message + ": " + strings.Join(strings.Fields(strings.ToValidUTF8(output[max(0, len(output)-most):], "")), " ")
 }
 
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")

@@ -42,7 +42,7 @@ func (s *session) hook(ctx context.Context, hook stack.Hook) error {
 	err = s.takeEnv(env["DRIFTLESS_ENV"])
 	fmt.Fprint(s.log, output.String())
 	if ran != nil && !errors.Is(ran, exec.ErrWaitDelay) {
-		return fmt.Errorf("%w: %s", ran, Tail(s.secrets.Text(output.String())))
+		return errors.New(WithTail(ran.Error(), s.secrets.Text(output.String())))
 	}
 	return err
 }

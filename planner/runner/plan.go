@@ -12,7 +12,6 @@ import (
 	"driftless/internal/stack"
 	"driftless/internal/state"
 	"driftless/planner/accelerator"
-	"driftless/planner/backend"
 	"driftless/planner/engine"
 )
 
@@ -34,11 +33,8 @@ func (s *session) plan(ctx context.Context) error {
 	if err == nil {
 		err = s.readPlannedState(ctx)
 	}
-	if err != nil && backend.IsHCP(s.setup.Backend.Type) {
-		return fmt.Errorf("%w (HCP Terraform works only as a store for state: check that the workspace's execution mode is local)", err)
-	}
 	if err != nil {
-		return err
+		return s.advise(err)
 	}
 	if err := s.hooks(ctx, stack.AfterPlan); err != nil || !s.req.Verify || !s.nothingToApply() {
 		return err
