@@ -9,7 +9,6 @@ import (
 	"go.uber.org/zap"
 
 	"driftless/daemon/api"
-	"driftless/daemon/notify"
 	"driftless/daemon/reconcile"
 	"driftless/daemon/store"
 	"driftless/internal/stack"
@@ -86,8 +85,8 @@ func (d *Daemon) announce(e *entry, before, after api.Stack, run stack.Run) {
 		level = zap.DebugLevel
 	}
 	d.log.Log(level, "run", fields...)
-	if event, news := notify.Decide(before, after, run); news {
-		d.outbox.Send(event)
+	if err := d.outbox.Observe(before, after, run); err != nil {
+		d.log.Warn("cannot record what receivers were told", d.fault(err))
 	}
 }
 
@@ -147,6 +146,9 @@ func (d *Daemon) drop(e *entry) (leftovers string) {
 		}
 	}
 	d.log.Info("dropped a stack", zap.String("stack", string(e.ID)))
+	if err := d.outbox.Dropped(e.ID); err != nil {
+		d.log.Warn("cannot record what receivers were told", d.fault(err))
+	}
 	leftovers = filepath.Join(d.layout.Temp(), e.ID.Slug())
 	if os.Rename(d.layout.Home(e.ID), leftovers) != nil { // It never had any.
 		return ""

@@ -44,13 +44,7 @@ type Event struct {
 	Drift int `json:"drift"`
 }
 
-// Decide returns the event for a stack that a run took from before to after, if its state changed.
-// For a change that no run made, such as a broken manifest, run is the zero Run.
-func Decide(before, after api.Stack, run stack.Run) (Event, bool) {
-	kind := kindOf(before, after, run)
-	if kind == "" {
-		return Event{}, false
-	}
+func eventOf(kind Kind, after api.Stack, run stack.Run) Event {
 	event := Event{
 		Kind: kind, Stack: after.ID, Condition: after.Condition, Commit: after.Commit,
 		Run: run.ID, Actor: run.Actor, Plan: after.Plan, Drift: after.Drift,
@@ -61,9 +55,10 @@ func Decide(before, after api.Stack, run stack.Run) (Event, bool) {
 	if kind == Corrected {
 		event.Plan, event.Drift = run.Plan, run.Drift
 	}
-	return event, true
+	return event
 }
 
+// kindOf is the news in a run, or "". Recovered is not decided here: it depends on more than one run.
 func kindOf(before, after api.Stack, run stack.Run) Kind {
 	moved := before.Status != after.Status || before.Reason != after.Reason
 	// Another plan is news even under the same status: an approval of the last one would be refused.
@@ -80,8 +75,6 @@ func kindOf(before, after api.Stack, run stack.Run) Kind {
 		return Drift
 	case after.Status == stack.InSync && run.Applied && run.Drift > 0:
 		return Corrected
-	case after.Status == stack.InSync && troubled(before):
-		return Recovered
 	case foundDrift && (after.Status == stack.Drifted || after.Status == stack.Waiting):
 		return Drift
 	}

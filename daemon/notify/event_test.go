@@ -1,10 +1,13 @@
 package notify
 
 import (
+	"errors"
+	"slices"
 	"testing"
 
 	"driftless/daemon/api"
 	"driftless/daemon/config"
+	"driftless/internal/rig"
 	"driftless/internal/stack"
 )
 
@@ -16,7 +19,7 @@ func at(status stack.Status, reason stack.Reason, plan stack.PlanID, drift int) 
 	return s
 }
 
-func TestDecide(t *testing.T) {
+func TestTheNewsInARun(t *testing.T) {
 	inSync, failed := at(stack.InSync, "", "", 0), at(stack.Failed, stack.ReasonPlan, "", 0)
 	held, drifted := at(stack.NeedsApproval, stack.ReasonManual, "a", 0), at(stack.Drifted, stack.ReasonReportOnly, "a", 1)
 	rejected, applied := at(stack.Drifted, stack.ReasonRejected, "a", 0), stack.Run{Applied: true}
@@ -35,7 +38,7 @@ func TestDecide(t *testing.T) {
 		"other drift":             {drifted, at(stack.Drifted, stack.ReasonReportOnly, "b", 2), stack.Run{}, Drift},
 		"drift outside a window":  {inSync, at(stack.Waiting, stack.ReasonWindow, "a", 1), stack.Run{}, Drift},
 		"a push outside a window": {inSync, at(stack.Waiting, stack.ReasonWindow, "a", 0), stack.Run{}, ""},
-		"drift undone by hand":    {drifted, inSync, stack.Run{}, Recovered},
+		"drift undone by hand":    {drifted, inSync, stack.Run{}, ""},
 		"held":                    {inSync, held, stack.Run{}, Approval},
 		"superseded":              {held, at(stack.NeedsApproval, stack.ReasonManual, "b", 0), stack.Run{}, Approval},
 		"approved":                {held, inSync, applied, ""},
@@ -43,17 +46,42 @@ func TestDecide(t *testing.T) {
 		"reverted":                {rejected, inSync, stack.Run{}, ""},
 		"blocked":                 {held, at(stack.Blocked, stack.ReasonPolicy, "a", 0), stack.Run{}, Blocked},
 		"another step fails":      {failed, at(stack.Failed, stack.ReasonApply, "", 0), stack.Run{}, Failed},
-		"mended":                  {failed, inSync, applied, Recovered},
 		"paused":                  {failed, at(stack.Paused, "", "", 0), stack.Run{}, ""},
 	} {
-		if event, ok := Decide(c.before, c.after, c.run); event.Kind != c.want || ok != (c.want != "") {
-			t.Errorf("%s: got %q, want %q", name, event.Kind, c.want)
+		if kind := kindOf(c.before, c.after, c.run); kind != c.want {
+			t.Errorf("%s: got %q, want %q", name, kind, c.want)
 		}
 		again := c.after
 		again.Message, again.Commit = "other words", "another commit"
-		if event, ok := Decide(c.after, again, stack.Run{Drift: again.Drift}); ok {
-			t.Errorf("%s: the same again sends %q", name, event.Kind)
+		if kind := kindOf(c.after, again, stack.Run{Drift: again.Drift}); kind != "" {
+			t.Errorf("%s: the same again sends %q", name, kind)
 		}
+	}
+}
+
+func TestRecoveryIsToldOnceWhateverLiesBetween(t *testing.T) {
+	inSync, held := at(stack.InSync, "", "", 0), at(stack.NeedsApproval, stack.ReasonDestructive, "a", 0)
+	blocked, drifted := at(stack.Blocked, stack.ReasonProtected, "a", 0), at(stack.Drifted, stack.ReasonFlapping, "a", 1)
+	dir := t.TempDir()
+	restarted := func() *Outbox {
+		o := New(dir, func(_ string, err error) { t.Error(err) })
+		rig.Check(t, o.Configure("", []config.Notify{{Kind: "webhook", URL: "http://127.0.0.1"}}))
+		return o
+	}
+	statuses := []api.Stack{inSync, blocked, held, inSync, held, inSync, drifted, inSync, blocked}
+	for i, after := range statuses[1:] {
+		rig.Check(t, restarted().Observe(statuses[i], after, stack.Run{}))
+	}
+	o := restarted()
+	rig.Check(t, errors.Join(o.Dropped(blocked.ID), o.Dropped("infra/other")))
+	var told []Kind
+	for _, number := range o.routes[0].queue.oldest(maxQueued) {
+		event, err := o.routes[0].queue.read(number)
+		rig.Check(t, err)
+		told = append(told, event.Kind)
+	}
+	if want := []Kind{Blocked, Approval, Recovered, Approval, Drift, Recovered, Blocked, Recovered}; !slices.Equal(told, want) {
+		t.Errorf("told %v, want %v", told, want)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,16 +13,11 @@ import (
 	"time"
 
 	"driftless/daemon/config"
-	"driftless/internal/durable"
 	"driftless/internal/line"
-	"driftless/internal/stack"
 	"driftless/internal/wake"
 )
 
 const slack = "slack"
-
-// staleFile exists while receivers know that backups are stale.
-const staleFile = "backups-stale"
 
 // Outbox keeps events on disk until each receiver has taken them. It is safe for concurrent use.
 type Outbox struct {
@@ -87,13 +81,7 @@ func (o *Outbox) Configure(publicURL string, receivers []config.Notify) error {
 	return nil
 }
 
-// Send writes the event down for each receiver that wants it. It never waits for one.
-func (o *Outbox) Send(event Event) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.send(event)
-}
-
+// send writes the event down for each receiver that wants it. It never waits for one. The caller holds mu.
 func (o *Outbox) send(event Event) {
 	event.ID, event.Time, event.URL = rand.Text(), time.Now().UTC(), o.publicURL
 	if event.Stack != "" {
@@ -109,26 +97,6 @@ func (o *Outbox) send(event Event) {
 			}
 		}
 	}
-}
-
-// Backups takes what is wrong with backups, or "" if nothing is, as often as the caller likes. It
-// sends BackupsStale when there starts to be a problem and Recovered when it ends, restarts or not.
-func (o *Outbox) Backups(problem string) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	marker := filepath.Join(o.dir, staleFile)
-	_, err := os.Stat(marker)
-	switch told := err == nil; {
-	case !told && !errors.Is(err, os.ErrNotExist):
-		return err
-	case problem != "" && !told:
-		o.send(Event{Kind: BackupsStale, Condition: stack.Condition{Message: problem}})
-		return durable.WriteFile(marker, nil)
-	case problem == "" && told:
-		o.send(Event{Kind: Recovered})
-		return os.Remove(marker)
-	}
-	return nil
 }
 
 // Run delivers until ctx ends: in order for each receiver, and with none waiting for another.

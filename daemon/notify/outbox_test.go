@@ -114,7 +114,7 @@ func stored(t *testing.T, dir string) []string {
 func TestAWebhookIsSignedAndAsTheManualSays(t *testing.T) {
 	r := newReceiver(t, http.StatusOK)
 	o, _ := newOutbox(t, t.TempDir(), config.Notify{Kind: "webhook", URL: r.url, Secret: "key"}, webhook(r))
-	o.Send(Event{Kind: Failed, Stack: "infra/é #1/db:eu"})
+	o.send(Event{Kind: Failed, Stack: "infra/é #1/db:eu"})
 	o.Flush(t.Context())
 	if len(r.all()) != 1 {
 		t.Fatalf("got %v", r.all())
@@ -138,7 +138,7 @@ func TestSlackGetsTextInBatches(t *testing.T) {
 	r := newReceiver(t, http.StatusOK)
 	o, _ := newOutbox(t, t.TempDir(), config.Notify{Kind: slack, URL: r.url})
 	for range slackBatch + 1 {
-		o.Send(Event{
+		o.send(Event{
 			Kind: Approval, Stack: "s/<!channel>", Condition: stack.Condition{Reason: stack.ReasonManual, Message: "a & b\ns/x: recovered"},
 			Commit: "0123456789", Subject: "<https://example.com|*x*>", Plan: &stack.PlanSummary{ID: "p1", Add: 2},
 		})
@@ -159,8 +159,8 @@ func TestEventsOutliveARestartAndAReceiverThatIsDown(t *testing.T) {
 	dir, down, up := t.TempDir(), newReceiver(t, http.StatusServiceUnavailable), newReceiver(t, http.StatusOK)
 	o, failures := newOutbox(t, dir, webhook(down), webhook(up))
 	stop := run(t, o)
-	o.Send(Event{Kind: Failed, Stack: "s/a"})
-	o.Send(Event{Kind: Recovered, Stack: "s/a"})
+	o.send(Event{Kind: Failed, Stack: "s/a"})
+	o.send(Event{Kind: Recovered, Stack: "s/a"})
 	rig.Eventually(t, "the receiver that is up", func() bool { return len(stored(t, dir)) == 2 && len(failures.all()) > 0 })
 	stop()
 	for _, path := range stored(t, dir) {
@@ -171,7 +171,7 @@ func TestEventsOutliveARestartAndAReceiverThatIsDown(t *testing.T) {
 
 	o, failures = newOutbox(t, dir, webhook(up), webhook(down))
 	run(t, o)
-	o.Send(Event{Kind: Drift, Stack: "s/b"})
+	o.send(Event{Kind: Drift, Stack: "s/b"})
 	rig.Eventually(t, "another failure", func() bool { return len(failures.all()) > 0 })
 	down.code.Store(http.StatusOK)
 	rig.Eventually(t, "the outbox to empty", func() bool { return len(stored(t, dir)) == 0 })
@@ -191,10 +191,10 @@ func TestAReceiverThatHangsHoldsUpNothing(t *testing.T) {
 	dir, up := t.TempDir(), newReceiver(t, http.StatusOK)
 	o, failures := newOutbox(t, dir, config.Notify{Kind: slack, URL: hanging.URL})
 	run(t, o)
-	o.Send(Event{Kind: Failed, Stack: "s/a"})
+	o.send(Event{Kind: Failed, Stack: "s/a"})
 	rig.Eventually(t, "the request", asked.Load)
 	rig.Check(t, o.Configure("", []config.Notify{webhook(up)}))
-	o.Send(Event{Kind: Failed, Stack: "s/b"})
+	o.send(Event{Kind: Failed, Stack: "s/b"})
 	rig.Eventually(t, "the new receiver", func() bool { return len(stored(t, dir)) == 0 })
 	if up.events(t) != "failed s/b" || len(failures.all()) > 0 {
 		t.Errorf("got %q, after %v", up.events(t), failures.all())
@@ -215,7 +215,7 @@ func TestFailuresNameNoURL(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		o, failures := newOutbox(t, dir, config.Notify{Kind: slack, URL: url})
-		o.Send(Event{Kind: Failed, Stack: "s/a"})
+		o.send(Event{Kind: Failed, Stack: "s/a"})
 		o.Flush(t.Context())
 		got := strings.Join(failures.all(), "\n")
 		if !strings.HasSuffix(got, want) || strings.Contains(got, "canary") || strings.Contains(got, "127.0.0.1") || (len(stored(t, dir)) == 0) != strings.Contains(want, "dropped") {
@@ -236,7 +236,7 @@ func TestTheOutboxIsBounded(t *testing.T) {
 	rig.Check(t, durable.WriteJSON(q.path(2), letter{Format: formatVersion + 1, Event: Event{Time: time.Now()}}))
 
 	o, failures := newOutbox(t, dir, webhook(r))
-	o.Send(Event{Kind: Failed, Stack: "s/a"})
+	o.send(Event{Kind: Failed, Stack: "s/a"})
 	if len(stored(t, dir)) != maxQueued || rig.Exists(q.path(0)) {
 		t.Errorf("%d wait", len(stored(t, dir)))
 	}
