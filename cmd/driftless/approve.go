@@ -8,6 +8,7 @@ import (
 
 	"driftless/daemon/api"
 	"driftless/internal/stack"
+	"driftless/planner/gate"
 )
 
 func newApproveCommand(a *app) *cobra.Command {
@@ -50,6 +51,9 @@ func (a *app) review(ctx context.Context, svc api.Service, id stack.ID) (stack.P
 	}
 	if st.Plan == nil {
 		return "", fmt.Errorf("%s has no plan that waits: it is %s", id, conditionCell(st.Condition).text)
+	}
+	if !gate.Approvable(st.Condition) {
+		return "", fmt.Errorf("no approval applies the plan of %s, which is %s\n%s", id, conditionCell(st.Condition).text, st.Message)
 	}
 	if !a.interactive() {
 		return "", fmt.Errorf("there is no terminal to ask at: read `driftless plan %[1]s`, then run `driftless approve %[1]s --plan %[2]s`",

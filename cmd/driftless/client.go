@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -33,12 +32,7 @@ func (a *app) client(cmd *cobra.Command, takes arity, act action) *cobra.Command
 
 // silentClient is client for a command that prints no data of its own.
 func (a *app) silentClient(cmd *cobra.Command, takes arity, act action) *cobra.Command {
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) < takes.least || len(args) > takes.most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
+	cmd.Args = argsBetween(takes.least, takes.most)
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		if len(args) >= takes.stacks {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -46,7 +40,9 @@ func (a *app) silentClient(cmd *cobra.Command, takes arity, act action) *cobra.C
 		return a.stackNames(cmd.Context(), prefix), cobra.ShellCompDirectiveNoFileComp
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withService(cmd.Context(), func(ctx context.Context, svc api.Service) error { return act(ctx, svc, args) })
+		return a.withService(cmd.Context(), func(ctx context.Context, svc api.Service) error {
+			return withSuggestion(ctx, svc, act(ctx, svc, args), args[:min(len(args), takes.stacks)], takes.stacks == many)
+		})
 	}
 	return cmd
 }

@@ -19,7 +19,7 @@ func newConvertCommand(a *app) *cobra.Command {
 		Long: "Writes a directory with a manifest for each KubeVela Configuration, GalleyBytes Terraform and\n" +
 			"Crossplane Workspace in the files (\"-\" is standard input), and lists each field that it could\n" +
 			"not carry. Give their Provider and ProviderConfig objects too. It replaces no file.",
-		Args: cobra.MinimumNArgs(1),
+		Args: argsBetween(1, many),
 		RunE: func(_ *cobra.Command, args []string) error {
 			var objects []convert.Object
 			for _, name := range args {

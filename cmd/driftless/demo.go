@@ -21,7 +21,7 @@ func newDemoCommand(a *app) *cobra.Command {
 		Short: "Run the daemon on a sample repository: a push, a drift and a refusal",
 		Long: "Run the daemon on a sample repository in a temporary folder. It needs tofu or terraform, and no\n" +
 			"cloud account. At a terminal it stays up until Ctrl-C, so that you can look at the pages.",
-		Args: cobra.NoArgs,
+		Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -22,6 +24,9 @@ func newExecCommand(a *app) *cobra.Command {
 			"credentials. Reconciling is held off, and the state is snapshotted before and after.\n\nThe exit code is the engine's.",
 		Example: "  driftless exec infra/db -- state mv aws_db_instance.old aws_db_instance.main",
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; put -- before the engine's arguments", err)
+	})
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if a.server != "" { // Nor may another machine say what to run on this one.
 			return errors.New("exec works only on the daemon's machine: run it there, without --server")
@@ -47,7 +52,7 @@ func newExecCommand(a *app) *cobra.Command {
 		if !ok {
 			return err
 		}
-		if err != nil && err.Error() != ended.Error() {
+		if err != nil && !strings.HasSuffix(err.Error(), ended.Error()) { // The daemon repeats the engine's end.
 			a.err.trouble("After the engine ended:", err.Error())
 		}
 		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -16,7 +16,7 @@ func newInitCommand(a *app) *cobra.Command {
 		Short: "Write a manifest for each root module that has a backend",
 		Long: "Writes a driftless.hcl with apply = \"manual\" in each directory under DIR that has a backend\n" +
 			"and is no module, template or test fixture. It runs no engine and replaces no file.",
-		Args: cobra.MaximumNArgs(1),
+		Args: argsBetween(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
 			root, err := os.OpenRoot(dir)

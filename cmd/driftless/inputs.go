@@ -17,7 +17,7 @@ func newInputsCommand(a *app) *cobra.Command {
 		Short: "List the files that decide a stack's plan",
 		Long: "Lists the input files of the stack in DIR, and its manifest, from the top of the checkout.\n" +
 			"For a directory of several stacks, it lists those of all.",
-		Args: cobra.ExactArgs(1),
+		Args: argsBetween(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			c, place, err := reader.read(args[0])
 			if err != nil {

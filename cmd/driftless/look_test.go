@@ -21,11 +21,30 @@ func TestStatus(t *testing.T) {
 	c := newConsole(t, script)
 	c.run("status").expect(0, "!\x1b",
 		"STACK                  STATUS                       PLAN               COMMIT   CHECKED\n",
-		"infra/prod/cache       in_sync                                         9f2c41d  planning\n",
+		"infra/prod/cache       in_sync                                         9f2c41d", "ago", "planning\n",
 		"infra/prod/db          needs_approval: destructive  7c1e9a42 +2 ~1 -2  9f2c41d",
 		"driftless approve infra/prod/db --plan 7c1e9a42", "warning: The manifest's", "Source edge cannot be read", "host key", "config.hcl:3")
 	c.run("status", held).expect(0, "!STACK", "Engine", "tofu 1.11.5", "Depends on", "infra/prod/network")
-	c.run("status", "infra/typo").expect(1, `no stack matches "infra/typo"`)
+}
+
+func TestAMisspeltNameIsAnErrorWithASuggestion(t *testing.T) {
+	c := newConsole(t, apitest.Estate())
+	for line, want := range map[string]string{
+		"status edge/dns infra/prod/bd": "Did you mean infra/prod/db?", "runs prod/db": "Did you mean infra/prod/db?",
+		"snapshots list infra/prod/": "Did you mean 'infra/prod/**'?", "snapshots verify nonsense": "!Did you mean",
+		"approve edge/*": "takes one stack, such as edge/cdn", "approve dns": "Did you mean edge/dns?",
+	} {
+		c.run(strings.Fields(line)...).expect(1, "error: no stack", want)
+	}
+	c.run("runs", "edge/dns").expect(0)
+}
+
+func TestAnOutputOfOneValueHasNoEmptyName(t *testing.T) {
+	var out strings.Builder
+	newScreen(&out).attributes([]stack.AttributeDiff{{Before: "1", After: "2"}})
+	if out.String() != "      ~ 1 -> 2\n" {
+		t.Errorf("got %q", out.String())
+	}
 }
 
 func TestColumnsLineUpByWidthOnScreen(t *testing.T) {

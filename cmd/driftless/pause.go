@@ -11,7 +11,7 @@ import (
 func newPauseCommand(a *app) *cobra.Command {
 	var req api.PauseRequest
 	cmd := &cobra.Command{Use: "pause STACK...", Short: "Stop reconciling stacks; '**' means all"}
-	cmd.Flags().DurationVar(&req.For, "for", 0, "resume after this long, such as 90m (default: when told)")
+	cmd.Flags().DurationVar(&req.For, "for", 0, "resume after this long, such as 90m or 48h (default: when told)")
 	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for whoever reads the status")
 	return a.client(cmd, someStacks(), func(ctx context.Context, svc api.Service, args []string) error {
 		if cmd.Flags().Changed("for") && req.For <= 0 {

@@ -18,7 +18,7 @@ func newPlanCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&ref, "ref", "", "preview the merge of another branch, tag or commit; that plan can never be approved")
 	return a.client(cmd, oneStack(), func(ctx context.Context, svc api.Service, args []string) error {
 		id := stack.ID(args[0])
-		if cmd.Flags().Changed("ref") {
+		if ref != "" {
 			return a.preview(ctx, svc, id, ref)
 		}
 		plan, err := svc.Plan(ctx, id)
@@ -43,9 +43,8 @@ func newPlanCommand(a *app) *cobra.Command {
 }
 
 func (a *app) preview(ctx context.Context, svc api.Service, id stack.ID, ref string) error {
-	stop := a.showProgress(ctx, svc, id.Pattern())
+	a.err.printf("%s\n", a.err.paint(dim, "Planning "+clean(id)+" at "+clean(ref)+"…"))
 	preview, err := svc.Preview(ctx, id, ref)
-	stop()
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,9 @@ func (s *screen) attributes(attributes []stack.AttributeDiff) {
 		if attribute.ForcesReplace {
 			shown += s.paint(red, "  # forces replacement")
 		}
-		s.printf("      %s %s = %s\n", s.paint(dim, sign), runewidth.FillRight(clean(attribute.Path), width), shown)
+		if attribute.Path != "" { // An output that is one value has none.
+			shown = runewidth.FillRight(clean(attribute.Path), width) + " = " + shown
+		}
+		s.printf("      %s %s\n", s.paint(dim, sign), shown)
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/mattn/go-runewidth"
@@ -43,11 +45,30 @@ func (a *app) showProgress(ctx context.Context, svc api.Service, patterns ...str
 	if p.screen.terminal {
 		tasks.Go(func() { p.spin(ctx) })
 	}
+	if outlivesUs(svc) && !signal.Ignored(os.Interrupt) {
+		tasks.Go(func() { p.explainInterrupt(ctx) })
+	}
 	<-watching.Done()
 	return func() {
 		cancel()
 		tasks.Wait()
 		p.erase()
+	}
+}
+
+// explainInterrupt says what Ctrl-C does not stop. The process then dies of the signal after all, for
+// only that ends a shell's loop.
+func (p *progress) explainInterrupt(ctx context.Context) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+	select {
+	case <-ctx.Done():
+	case <-interrupts:
+		p.erase()
+		p.screen.printf("No longer waiting. The daemon goes on; `driftless cancel STACK` ends a run.\n")
+		signal.Stop(interrupts)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // A process may always signal itself.
 	}
 }
 

@@ -42,22 +42,20 @@ func newRestoreCommand(a *app) *cobra.Command {
 	flags.BoolVar(&r.req.All, "all", false, "every stack whose state is lost or behind its newest snapshot; with --at, every stack")
 	flags.BoolVar(&r.req.DryRun, "dry-run", false, "only show what would change")
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask")
-	cmd.MarkFlagsMutuallyExclusive("snapshot", "at", "file")
-	cmd.MarkFlagsMutuallyExclusive("all", "snapshot", "file")
 	cmd.PreRunE = r.prepare
 	return a.client(cmd, arity{0, 1, 1}, r.run)
 }
 
-func (r *restoration) prepare(cmd *cobra.Command, args []string) (err error) {
+func (r *restoration) prepare(_ *cobra.Command, args []string) (err error) {
 	r.req.Stack = stack.ID(argument(args, 0))
-	if r.req.All == (len(args) == 1) {
+	choices := slices.DeleteFunc([]string{string(r.req.Snapshot), r.at, r.path}, func(value string) bool { return value == "" })
+	switch {
+	case r.req.All == (len(args) == 1):
 		return errors.New("name one stack to restore, or give --all")
-	}
-	// An unset shell variable must not come to mean "the newest".
-	for _, name := range []string{"snapshot", "at", "file"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s is empty", name)
-		}
+	case len(choices) > 1:
+		return errors.New("give only one of --snapshot, --at and --file")
+	case r.req.All && len(choices) == 1 && r.at == "":
+		return errors.New("--snapshot and --file are for one stack; --all takes only --at")
 	}
 	if r.at != "" {
 		r.req.At, err = parseMoment(r.at, time.Now())
@@ -86,9 +84,13 @@ func readState(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	state, err := io.ReadAll(io.LimitReader(file, api.MaxStateFile+1))
+	tooLarge := fmt.Errorf("%s is over the limit of %d MiB", path, api.MaxStateFile>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > api.MaxStateFile {
+		return nil, tooLarge
+	}
+	state, err := io.ReadAll(io.LimitReader(file, api.MaxStateFile+1)) // A pipe has no size.
 	if len(state) > api.MaxStateFile {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, api.MaxStateFile>>20)
+		return nil, tooLarge
 	}
 	return state, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The exit codes. `exec` passes on the engine's instead.
@@ -39,6 +40,8 @@ func newRoot(a *app) *cobra.Command {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configPath, "config", "", "configuration `file` (default $DRIFTLESS_CONFIG, else /etc/driftless/config.hcl)")
@@ -83,6 +86,26 @@ func newRoot(a *app) *cobra.Command {
 		newVersionCommand(a),
 	)
 	return root
+}
+
+func argsBetween(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// refuseEmptyFlags keeps an unset shell variable from meaning the default: the daemon on this
+// machine, the newest snapshot, any plan. Only a reason decides nothing.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" && flag.Name != "reason" {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	return err
 }
 
 // addGroup lists commands under one heading of the help.

@@ -20,6 +20,9 @@ func newRunsCommand(a *app) *cobra.Command {
 			return api.Errorf(api.CodeInvalid, "--limit must be 1 or more")
 		}
 		runs, err := svc.Runs(ctx, api.RunsQuery{Stacks: args, Limit: limit})
+		if err == nil && !a.json {
+			err = checkNames(ctx, svc, args, idsOf(runs, func(run stack.Run) stack.ID { return run.Stack }))
+		}
 		switch {
 		case err != nil:
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
@@ -17,11 +18,11 @@ func newServeCommand(a *app) *cobra.Command {
 		Long: "Run the daemon. With REPO, a repository's URL or path, it needs no configuration file: data is\n" +
 			"kept in your state directory, and the engine gets your environment.\n\n" +
 			"SIGTERM or SIGINT lets applies finish, and then stops it. SIGHUP reloads the configuration.",
-		Args: cobra.MaximumNArgs(1),
+		Args: argsBetween(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			threshold, err := zapcore.ParseLevel(level)
 			if err != nil {
-				return err
+				return fmt.Errorf("--log-level is debug, info, warn or error, and not %q", level)
 			}
 			cfg, err := a.servedConfig(args)
 			if err != nil {
@@ -43,7 +44,11 @@ func newServeCommand(a *app) *cobra.Command {
 func (a *app) servedConfig(args []string) (*config.Config, error) {
 	switch {
 	case len(args) == 0:
-		return config.Find(a.configPath)
+		cfg, err := config.Find(a.configPath)
+		if err == nil && cfg.Path == "" && len(cfg.Sources) == 0 {
+			return nil, errors.New("there is nothing to serve: name a repository, or give --config")
+		}
+		return cfg, err
 	case a.configPath != "":
 		return nil, errors.New("give a repository or --config, not both: a configuration names its own sources")
 	default:

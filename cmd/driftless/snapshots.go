@@ -37,8 +37,15 @@ func copies(snapshot api.Snapshot) string {
 // exactTime is a time in a form that `restore --at` reads. Cut to seconds, it would choose the snapshot before.
 func exactTime(at time.Time) string { return at.Local().Format("2006-01-02T15:04:05.000Z07:00") }
 
+func snapshotStacks(snapshots []api.Snapshot) []stack.ID {
+	return idsOf(snapshots, func(s api.Snapshot) stack.ID { return s.Stack })
+}
+
 func (a *app) listSnapshots(ctx context.Context, svc api.Service, args []string) error {
 	snapshots, err := svc.Snapshots(ctx, args)
+	if err == nil && !a.json {
+		err = checkNames(ctx, svc, args, snapshotStacks(snapshots))
+	}
 	switch {
 	case err != nil:
 		return err
@@ -125,6 +132,14 @@ func (a *app) diffSnapshots(ctx context.Context, svc api.Service, args []string)
 }
 
 func (a *app) verifySnapshots(ctx context.Context, svc api.Service, args []string) error {
+	// A scheduled check of a misspelt name would pass for ever. A listing that fails is for the check to report.
+	if len(args) > 0 {
+		if snapshots, err := svc.Snapshots(ctx, args); err == nil {
+			if err := checkNames(ctx, svc, args, snapshotStacks(snapshots)); err != nil {
+				return err
+			}
+		}
+	}
 	verification, err := svc.VerifySnapshots(ctx, args)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // labelled is a status or a result with its reason, in the names that the manual uses.
 func labelled[T ~string](name T, reason stack.Reason) cell {
-	if reason == "" {
+	if reason == "" || string(reason) == string(name) {
 		return text(name)
 	}
 	return text(string(name) + ": " + string(reason))
@@ -39,15 +40,16 @@ func (s *screen) overview(status api.Status) {
 	now := time.Now()
 	rows := [][]cell{heading("STACK", "STATUS", "PLAN", "COMMIT", "CHECKED")}
 	for _, st := range status.Stacks {
-		checked := text(phrase.Ago(st.Checked, now)).in(dim)
-		if st.Activity != stack.Idle {
-			checked = text(st.Activity).in(cyan)
-		}
-		rows = append(rows, []cell{text(st.ID), conditionCell(st.Condition), planCell(st.Plan), text(phrase.Commit(st.Commit)), checked})
+		rows = append(rows, []cell{
+			text(st.ID), conditionCell(st.Condition), planCell(st.Plan), text(phrase.Commit(st.Commit)),
+			text(phrase.Ago(st.Checked, now)).in(dim), text(st.Activity).in(cyan),
+		})
 	}
 	switch {
 	case len(status.Stacks) > 0:
 		s.table(rows)
+	case slices.ContainsFunc(status.Sources, func(source api.Source) bool { return source.Commit == "" }):
+		s.printf("No stacks are known, for a source has not been fetched. `driftless sync` tries now.\n")
 	case len(status.Sources) > 0:
 		s.printf("No stacks. A stack is a directory with a driftless.hcl; `driftless init` writes them.\n")
 	default:

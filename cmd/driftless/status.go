@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,18 +16,23 @@ func newStatusCommand(a *app) *cobra.Command {
 	}
 	return a.client(cmd, anyStacks(), func(ctx context.Context, svc api.Service, args []string) error {
 		status, err := svc.Status(ctx, args)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case a.json:
+		}
+		if !outlivesUs(svc) {
+			a.err.printf("%s\n", a.err.paint(yellow, "No daemon runs, so nothing is being watched. This is what was last known."))
+		}
+		if a.json {
 			return a.printJSON(status)
-		case len(args) > 0 && len(status.Stacks) == 0:
+		}
+		if err := checkNames(ctx, svc, args, stackIDs(status.Stacks)); err != nil {
 			a.out.health(status)
-			return api.Errorf(api.CodeNotFound, "no stack matches %q; `driftless status` lists them", strings.Join(args, " "))
-		case len(args) == 1 && len(status.Stacks) == 1 && string(status.Stacks[0].ID) == args[0]:
+			return err
+		}
+		if len(args) == 1 && len(status.Stacks) == 1 && string(status.Stacks[0].ID) == args[0] {
 			a.out.details(status.Stacks[0])
 			a.out.health(status)
-		default:
+		} else {
 			a.out.overview(status)
 		}
 		return nil

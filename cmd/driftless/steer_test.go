@@ -31,6 +31,18 @@ func TestExitCodes(t *testing.T) {
 	c.called("Cancel")
 }
 
+func TestAnEmptyFlagIsNeverItsDefault(t *testing.T) {
+	c := newConsole(t, apitest.Estate())
+	for _, line := range []string{"reject S --plan", "approve S --plan", "plan S --ref", "destroy S --server", "logs S --run"} {
+		c.run(append(strings.Fields(strings.Replace(line, "S", held, 1)), "")...).expect(1, "is empty")
+	}
+	c.run("pause", held, "--reason", "").expect(0)
+}
+
+func TestSyncWithNoSourceFails(t *testing.T) {
+	newConsole(t, apitest.Script{}).run("sync").expect(1, "No sources")
+}
+
 func TestFlagsReachTheDaemon(t *testing.T) {
 	c := newConsole(t, apitest.Estate())
 	c.run("pause", "edge/*", held, "--for", "90m", "--reason", "load test").expect(0, "edge/cdn", "edge/dns", held)
@@ -58,6 +70,7 @@ func TestApproveAsksAPersonAndNobodyElse(t *testing.T) {
 	c.run("approve", held).expect(1, "no terminal", "driftless approve infra/prod/db --plan 7c1e9a42")
 	c.atTerminal("\n", "approve", held).expect(1, "aws_db_instance.orders", "Apply plan 7c1e9a42", "nothing was changed")
 	c.atTerminal("y\n", "approve", string(apitest.Settled)).expect(1, "no plan that waits")
+	c.atTerminal("y\n", "approve", "edge/cdn").expect(1, "no approval applies", "!Apply plan")
 	c.called("Approve")
 	c.atTerminal("y\n", "approve", held)
 	c.called("Approve", "[{infra/prod/db 7c1e9a42 false false}]")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"driftless/daemon/api"
+	"driftless/daemon/phrase"
 )
 
 func newSyncCommand(a *app) *cobra.Command {
@@ -15,7 +16,7 @@ func newSyncCommand(a *app) *cobra.Command {
 		Use:   "sync [STACK...]",
 		Short: "Fetch, reconcile now and wait",
 		Long: "Fetch, reconcile now (every stack by default, drift included) and wait.\n\n" +
-			"Exit codes: 0 all in sync; 1 a stack or a fetch failed; 2 something waits.",
+			"Exit codes: 0 all in sync; 1 a stack or a fetch failed, or there is no source; 2 something waits.",
 	}
 	cmd.Flags().BoolVar(&noWait, "no-wait", false, "return once the work is queued")
 	return a.client(cmd, anyStacks(), func(ctx context.Context, svc api.Service, args []string) error {
@@ -26,13 +27,19 @@ func newSyncCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !a.json {
+		switch {
+		case a.json:
+			err = a.printJSON(status)
+		case noWait: // The statuses are those from before.
+			a.out.printf("Asked for a sync of %s; `driftless status` shows how that goes.\n", phrase.Count(len(status.Stacks), "stack"))
+			a.out.health(status)
+		default:
 			a.out.overview(status)
-		} else if err := a.printJSON(status); err != nil {
-			return err
 		}
 		switch {
-		case fetchFailed(status, len(args) == 0):
+		case err != nil:
+			return err
+		case fetchFailed(status, len(args) == 0), len(status.Sources)+len(status.Stacks) == 0:
 			return exitError(exitFailure)
 		case noWait:
 			return nil

@@ -35,7 +35,7 @@ func newValidateCommand(a *app) *cobra.Command {
 		Long: "Checks each manifest under DIR, the modules and files that it names, and its dependencies.\n" +
 			"It runs no engine and fetches no remote module. With --config and no DIR, outside a git\n" +
 			"checkout, it checks only the configuration.",
-		Args: cobra.MaximumNArgs(1),
+		Args: argsBetween(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			found, err := validate(reader, args)
 			if err != nil {
