@@ -4,6 +4,9 @@ import "driftless/internal/stack"
 
 func (m *Metrics) nameDaemon(f family) {
 	m.reloads = f.counters("config_reloads_total", "Reloads of the configuration.", "result")
+	// A series that starts at 1 shows no increase.
+	m.reloads.WithLabelValues(succeeded)
+	m.reloads.WithLabelValues(failed)
 	m.configValid = f.gauge("config_last_reload_successful", "0 while the configuration on disk is refused, else 1.")
 	m.configValid.Set(1)
 	m.notifications = f.counters("notifications_total", "Attempts to deliver a notification.", "kind", "result")

@@ -54,7 +54,7 @@ func (a *Access) RequireOr(next http.Handler, refuse func(http.ResponseWriter, *
 		identify := a.identifier(r)
 		principal, known := identify()
 		if !known {
-			refuse(w, r, api.Errorf(api.CodeUnauthorized, "no valid token or session: set $DRIFTLESS_TOKEN, or sign in"))
+			refuse(w, r, api.Errorf(api.CodeUnauthorized, "no valid token or session: sign in, or set $DRIFTLESS_TOKEN to the value of one of the daemon's token blocks"))
 			return
 		}
 		if err := a.checkForgery(w, r, principal); err != nil {

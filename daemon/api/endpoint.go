@@ -94,8 +94,10 @@ func (e endpoint[In, Out]) arguments(w http.ResponseWriter, r *http.Request) (in
 		return in, badBody(err)
 	}
 	// Reading to the end also lets the server notice a caller who hangs up.
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+	if _, err := decoder.Token(); err == nil {
 		return in, Errorf(CodeInvalid, "the request's body holds more than one JSON object")
+	} else if !errors.Is(err, io.EOF) {
+		return in, badBody(err)
 	}
 	return in, nil
 }
@@ -103,6 +105,12 @@ func (e endpoint[In, Out]) arguments(w http.ResponseWriter, r *http.Request) (in
 func badBody(err error) error {
 	if limit, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge(limit.Limit)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return Errorf(CodeInvalid, "the argument %q cannot be this %s; %s has its type", wrong.Field, wrong.Value, openAPIPath)
+	}
+	if wrong, ok := errors.AsType[*time.ParseError](err); ok {
+		return Errorf(CodeInvalid, "%q is no time like 2006-01-02T15:04:05Z", wrong.Value)
 	}
 	return Errorf(CodeInvalid, "the request's body: %v", err)
 }

@@ -25,6 +25,9 @@ func Handler(svc Service) http.Handler {
 		handle(spec.method+" "+Prefix+spec.name, func(w http.ResponseWriter, r *http.Request) error {
 			return route.serve(svc, w, r)
 		})
+		handle(Prefix+spec.name, func(_ http.ResponseWriter, r *http.Request) error {
+			return Errorf(CodeNotFound, "no operation %s %s; use %s", r.Method, r.URL.EscapedPath(), spec.method)
+		})
 	}
 	description := sync.OnceValues(OpenAPI)
 	handle("GET "+openAPIPath, func(w http.ResponseWriter, _ *http.Request) error {

@@ -20,6 +20,9 @@ var (
 		func(ctx context.Context, s Service, in oneStack) (stack.Plan, error) { return s.Plan(ctx, in.Stack) })
 	runsRoute = get("runs", "Runs, newest first",
 		func(ctx context.Context, s Service, in RunsQuery) (out runList, err error) {
+			if in.Limit < 0 {
+				return out, Errorf(CodeInvalid, `the argument "limit" is negative`)
+			}
 			out.Runs, err = s.Runs(ctx, in)
 			return out, err
 		})
