@@ -3,6 +3,7 @@ package backups
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/smithy-go"
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 )
@@ -138,6 +140,9 @@ var urlQuery = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
 func safe(err error) error {
 	if err == nil {
 		return nil
+	}
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok { // The rest is request IDs and layers of the SDK.
+		err = fmt.Errorf("%s: %s", refusal.ErrorCode(), refusal.ErrorMessage())
 	}
 	return errors.New(urlQuery.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1"))
 }

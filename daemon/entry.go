@@ -37,8 +37,8 @@ type entry struct {
 
 	timer     *time.Timer
 	nextCheck time.Time
-	// gone is set once it is dropped.
-	gone bool
+	// orphan is set while its source is not in the configuration, and gone once it is dropped.
+	orphan, gone bool
 }
 
 func (d *Daemon) admit(record store.Record) *entry {
@@ -89,24 +89,33 @@ func (e *entry) condition() stack.Condition {
 	id := e.ID.ShellWord()
 	switch {
 	case e.Tracking.Presence == store.Untracked:
+		cause := fmt.Sprintf("the source's paths no longer match %q (a folder and all below it is \"FOLDER/**\")", e.Tracking.Spec.Dir)
+		if e.orphan {
+			cause = fmt.Sprintf("the source %q has left the configuration", e.ID.Source())
+		}
 		return stack.Condition{Status: stack.Paused, Message: fmt.Sprintf(
-			"its source or path has left the configuration, so it is left alone; put that back, or drop the stack with `driftless forget %s`", id)}
+			"%s, so the stack is left alone; change the configuration back, or drop the stack with `driftless forget %s`", cause, id)}
 	case e.paused():
 		pause, text := e.Tracking.Pause, "paused"
 		if pause.By != "" {
 			text += " by " + pause.By
 		}
-		if !pause.Until.IsZero() {
-			text += " until " + pause.Until.UTC().Format(time.RFC3339)
-		}
-		if pause.Reason != "" {
-			text += ": " + pause.Reason
-		}
-		return stack.Condition{Status: stack.Paused, Message: fmt.Sprintf("%s; `driftless resume %s` ends that", text, id)}
+		return stack.Condition{Status: stack.Paused, Message: fmt.Sprintf("%s%s; `driftless resume %s` ends that", text, terms(pause), id)}
 	case e.Ledger.Status == "":
 		return stack.Condition{Status: stack.Pending}
 	}
 	return e.Ledger.Condition
+}
+
+// terms says how long a pause lasts and why, as far as it has either.
+func terms(pause *store.Pause) (text string) {
+	if !pause.Until.IsZero() {
+		text += " until " + pause.Until.UTC().Format(time.RFC3339)
+	}
+	if pause.Reason != "" {
+		text += ": " + pause.Reason
+	}
+	return text
 }
 
 func (e *entry) activity() stack.Activity {

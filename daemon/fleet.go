@@ -97,7 +97,7 @@ func (d *Daemon) removalObstacle(e *entry) string {
 	for _, other := range d.entries {
 		newcomer := other.Ledger.Good == nil && !other.Tracking.Since.Before(e.Tracking.Since)
 		if other.tracked() && (newcomer || other.Ledger.Awaits == e.ID) {
-			return fmt.Sprintf("%s, which may be this stack moved, has to settle first", other.ID)
+			return fmt.Sprintf("%s, which may be this stack moved, has to settle first: `driftless status %s` says what it needs", other.ID, other.ID.ShellWord())
 		}
 		if other.tracked() && other.hasCopyOf(e) && e.Tracking.Spec.OnDelete != stack.DeleteKeep {
 			return fmt.Sprintf("%s has a copy of its state, so a destroy would take that stack's resources", other.ID)

@@ -101,7 +101,14 @@ func (d *Daemon) Logs(ctx context.Context, q api.LogsQuery, out io.Writer) error
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(runs, func(run stack.Run) bool { return run.Stack == q.Stack && (q.Run == "" || run.ID == q.Run) })
+	// Whoever pauses a stack that has failed still wants that run's log, and not the pause's empty one.
+	saysMore := func(run stack.Run) bool {
+		_, err := os.Stat(d.layout.Log(run.ID))
+		return run.Result != stack.ResultDone || err == nil
+	}
+	at := slices.IndexFunc(runs, func(run stack.Run) bool {
+		return run.Stack == q.Stack && (run.ID == q.Run || q.Run == "" && saysMore(run))
+	})
 	if at < 0 {
 		return api.Errorf(api.CodeNotFound, "%s has no such run; `driftless runs` lists them", q.Stack)
 	}

@@ -99,7 +99,9 @@ func (d *Daemon) restoreOne(ctx context.Context, req api.RestoreRequest, history
 		} else {
 			var snap *api.Snapshot
 			if snap, err = chooseSnapshot(history, req); err == nil {
-				r.File, err = d.extract(ctx, snap, dir)
+				if r.File, err = d.extract(ctx, snap, dir); err != nil && len(history) > 1 {
+					err = api.Errorf(api.CodeConflict, "%v; `driftless snapshots list %s` shows the others, and --snapshot picks one", err, req.Stack.ShellWord())
+				}
 				r.From = snap.Snapshot
 			}
 		}

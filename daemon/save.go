@@ -140,11 +140,7 @@ func (d *Daemon) drop(e *entry) (leftovers string) {
 	delete(d.departed, e.ID)
 	delete(d.dirty, e.ID)
 	d.publish(e)
-	for _, other := range d.entries {
-		if other.Ledger.Awaits == e.ID && other.turn == nil {
-			d.enqueue(other, &job{priority: urgent, trigger: stack.TriggerUpstream})
-		}
-	}
+	d.wakeClaimants(e.ID)
 	d.log.Info("dropped a stack", zap.String("stack", string(e.ID)))
 	if err := d.outbox.Dropped(e.ID); err != nil {
 		d.log.Warn("cannot record what receivers were told", d.fault(err))

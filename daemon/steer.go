@@ -21,24 +21,30 @@ func (d *Daemon) Reject(ctx context.Context, req api.RejectRequest) (api.Stack, 
 	return look(d, req.Stack, (*entry).view)
 }
 
-// steer changes the entries that match, outside their turns, and logs who did.
-func (d *Daemon) steer(ctx context.Context, action string, patterns []string, change func(*entry) bool) ([]*entry, error) {
+// steer changes the entries that match, outside their turns. What change says that it did, if
+// anything, goes in the stack's history.
+func (d *Daemon) steer(ctx context.Context, patterns []string, change func(*entry) (did string)) ([]*entry, error) {
 	d.prime()
+	d.saving.Lock()
+	defer d.saving.Unlock()
+	var changed store.Change
 	d.mu.Lock()
 	entries, err := d.selected(patterns)
 	for _, e := range entries {
-		if change(e) {
-			d.dirty[e.ID] = e
+		run := reconcile.NewRun(e.ID, stack.TriggerCommand, api.Actor(ctx))
+		if run.Message = change(e); run.Message != "" {
+			run.Result, run.Finished = stack.ResultDone, run.Started
+			changed.Records, changed.Commands = append(changed.Records, e.Record), append(changed.Commands, run)
 			d.publish(e)
-			d.log.Info(action, zap.String("stack", string(e.ID)), zap.String("actor", api.Actor(ctx)))
+			d.log.Info(run.Message, zap.String("stack", string(e.ID)), zap.String("actor", run.Actor))
 		}
 	}
 	d.dispatch()
 	d.mu.Unlock()
-	if err != nil {
-		return nil, err
+	if err != nil || len(changed.Records) == 0 {
+		return entries, err
 	}
-	return entries, d.flush()
+	return entries, d.commit("", changed)
 }
 
 func (d *Daemon) viewsOf(entries []*entry, err error) ([]api.Stack, error) {
@@ -55,25 +61,26 @@ func (d *Daemon) Pause(ctx context.Context, req api.PauseRequest) ([]api.Stack, 
 	} else if req.For > 0 {
 		pause.Until = time.Now().Add(req.For).UTC()
 	}
-	return d.viewsOf(d.steer(ctx, "pause", req.Stacks, func(e *entry) bool {
+	return d.viewsOf(d.steer(ctx, req.Stacks, func(e *entry) string {
 		if e.destroyed() {
-			return false
+			return ""
 		}
 		e.Tracking.Pause = pause
 		d.dequeue(e)
 		d.schedule(e, stack.TriggerSync)
-		return true
+		return "pause" + terms(pause)
 	}))
 }
 
 // Resume implements api.Service.
 func (d *Daemon) Resume(ctx context.Context, patterns []string) ([]api.Stack, error) {
-	return d.viewsOf(d.steer(ctx, "resume", patterns, func(e *entry) bool {
-		was := e.paused()
-		if e.Tracking.Pause = nil; was {
-			d.enqueue(e, &job{priority: requested, trigger: stack.TriggerSync, actor: api.Actor(ctx)})
+	return d.viewsOf(d.steer(ctx, patterns, func(e *entry) string {
+		if !e.paused() {
+			return ""
 		}
-		return was
+		e.Tracking.Pause = nil
+		d.enqueue(e, &job{priority: requested, trigger: stack.TriggerSync, actor: api.Actor(ctx)})
+		return "resume"
 	}))
 }
 
@@ -81,7 +88,7 @@ func (d *Daemon) Resume(ctx context.Context, patterns []string) ([]api.Stack, er
 func (d *Daemon) Cancel(ctx context.Context, patterns []string) ([]api.Stack, error) {
 	cause := fmt.Errorf("%w by %s", reconcile.ErrCancelled, api.Actor(ctx))
 	interrupted := map[*entry]*holder{}
-	entries, err := d.steer(ctx, "cancel", patterns, func(e *entry) bool {
+	entries, err := d.steer(ctx, patterns, func(e *entry) string {
 		queued := e.job != nil
 		d.dequeue(e)
 		switch {
@@ -101,10 +108,9 @@ func (d *Daemon) Cancel(ctx context.Context, patterns []string) ([]api.Stack, er
 			l.Condition, l.Since = reconcile.Cancellation(e.ID, cause), time.Now().UTC()
 			l.Wanted, l.RetryAt, l.Held, l.Approval = e.wanted, time.Time{}, nil, nil
 			e.stopTimer()
-		default:
-			return false
+			return "cancel the run that was due"
 		}
-		return true
+		return "" // A run that is interrupted records by whom.
 	})
 	for e, turn := range interrupted {
 		if err := d.await(ctx, func() bool { return e.turn != turn }); err != nil {

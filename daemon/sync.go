@@ -145,19 +145,19 @@ func superseded(req api.ApproveRequest) error {
 
 // commandThenPlan runs a command that makes a run due, and returns the stack once that has settled.
 func (d *Daemon) commandThenPlan(ctx context.Context, id stack.ID, use func(context.Context, *reconcile.Turn) error) (api.Stack, error) {
-	if err := d.command(ctx, id, use); err != nil {
+	d.prime()
+	e, err := look(d, id, func(e *entry) *entry { return e }) // That run may drop it.
+	if err == nil {
+		err = d.command(ctx, id, use)
+	}
+	if err != nil {
 		return api.Stack{}, err
 	}
 	d.mu.Lock()
 	d.ask([]string{id.Pattern()})
-	entries := d.matching([]string{string(id)})
-	for _, e := range entries {
-		d.schedule(e, stack.TriggerSync)
-	}
+	d.schedule(e, stack.TriggerSync)
 	d.dispatch()
 	d.mu.Unlock()
-	if err := d.settled(ctx, entries); err != nil {
-		return api.Stack{}, err
-	}
-	return look(d, id, (*entry).view)
+	views, err := d.viewsOf([]*entry{e}, d.settled(ctx, []*entry{e}))
+	return views[0], err
 }

@@ -192,7 +192,7 @@ func (d *Daemon) depart(e *entry, presence store.Presence, now time.Time) {
 // untrackOrphans leaves alone the stacks whose source has left the configuration.
 func (d *Daemon) untrackOrphans() {
 	for id, e := range d.entries {
-		if d.sources[id.Source()] == nil {
+		if e.orphan = d.sources[id.Source()] == nil; e.orphan {
 			if e.Tracking.Presence != store.Untracked {
 				d.depart(e, store.Untracked, time.Now().UTC())
 			}

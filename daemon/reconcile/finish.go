@@ -118,7 +118,10 @@ func (t *Turn) stand(h *halt) {
 func (t *Turn) fail(ctx context.Context, err error) {
 	l, id := &t.Ledger, t.ID.ShellWord()
 	reason := reasonOf(err)
-	cause, wayOut := err.Error(), fmt.Sprintf("push a fix, or run `driftless sync %s` to try again now", id)
+	cause, wayOut := err.Error(), fmt.Sprintf("once that is mended, a push or `driftless sync %s` tries again at once", id)
+	if reason == stack.ReasonTimeout {
+		wayOut = fmt.Sprintf("raise the manifest's timeout if it needs longer, or try again now with `driftless sync %s`", id)
+	}
 	if t.Tracking.Presence == store.Removed {
 		cause = "the manifest has left git, but: " + cause
 		wayOut = fmt.Sprintf("`driftless sync %s` tries again now, and `driftless forget %[1]s` drops the stack and keeps its resources", id)

@@ -73,7 +73,9 @@ func predecessor(departed []store.Record, r store.Record, code string, f gate.Fa
 		}
 		// Names such as "this" are common, so one that left earlier must be matched whole.
 		together := old.Tracking.Since.Equal(r.Tracking.Since)
-		again := f.State.Resources == 0 && shared > 0 && (together || shared == len(old.Ledger.Blocks))
+		// One that was planned beside the other is its sibling, however alike.
+		sibling := r.Ledger.Good != nil && r.Tracking.Since.Before(old.Tracking.Since)
+		again := f.State.Resources == 0 && shared > 0 && !sibling && (together || shared == len(old.Ledger.Blocks))
 		stale := f.State.Resources > 0 && f.State.Lineage == old.Ledger.Memory.Seen.Lineage
 		if !again && !stale || old.Ledger.Good == nil {
 			continue
@@ -119,7 +121,7 @@ func (t *Turn) inherit(ctx context.Context, id stack.ID, review bool, carry func
 		own, old := t.Ledger, former.Ledger
 		t.Ledger.Memory = old.Memory.Protect(own.Memory.Protected)
 		t.Ledger.Memory.Restored = old.Memory.Restored || review
-		t.Ledger.AppliedCommit, t.Ledger.Recent, t.Ledger.Recalled = old.AppliedCommit, old.Recent, true
+		t.Ledger.AppliedCommit, t.Ledger.Recent, t.Ledger.Recalled, t.Ledger.Awaits = old.AppliedCommit, old.Recent, true, ""
 		var err error
 		if carry != nil {
 			err = carry(former)

@@ -53,13 +53,9 @@ func (t *Turn) mendCutState(ctx context.Context) error {
 	if l.Dead == nil || !l.Unread || l.LocalState == "" || t.hasUnsaved() {
 		return nil
 	}
-	file, err := os.Open(l.LocalState)
-	if err != nil { // A state that is missing was not cut short, and is for the gates to judge.
-		return nil
-	}
-	defer file.Close()
-	if found, err := state.Read(file); err == nil && found.Exists() {
-		return nil
+	// A state that is missing was not cut short, and is for the gates to judge.
+	if info, err := os.Stat(l.LocalState); err != nil || info.Size() > 0 && !state.Damaged(l.LocalState) {
+		return nil //nolint:nilerr // As above.
 	}
 	if seen := l.Memory.Seen; seen.Exists() {
 		snap, found, err := t.Backups.Newest(t.ID)

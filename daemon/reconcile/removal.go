@@ -18,7 +18,7 @@ func (t *Turn) departure(ctx context.Context) (*goal, error) {
 	}
 	wait := func(obstacle string) error {
 		return halted(stack.Waiting, stack.ReasonDependency,
-			"the manifest has left git, and %s; `driftless forget %s` drops the stack and keeps its resources", obstacle, id)
+			"the manifest has left git, and %s; to give the stack up instead, and leave its resources unmanaged, run `driftless forget %s`", obstacle, id)
 	}
 	if obstacle := t.Fleet.Obstacle(t.ID); obstacle != "" && memory.Seen.Resources > 0 {
 		return nil, wait(obstacle)

@@ -59,7 +59,7 @@ func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored
 		return err
 	}
 	present, err := t.pullOwn(ctx, g)
-	damaged := err != nil && damagedLocally(present)
+	damaged := present.Failure != nil && present.Setup != nil && state.Damaged(present.Setup.LocalState)
 	if damaged {
 		present.State, err = &state.Summary{}, os.RemoveAll(g.req.Path(runner.StateFile))
 	}
@@ -133,18 +133,4 @@ func (t *Turn) replace(ctx context.Context, g *goal, present runner.Result, r Re
 		return err
 	}
 	return t.stateReplaced()
-}
-
-// damagedLocally reports whether a pull failed because the state is a local file that is no state.
-func damagedLocally(pulled runner.Result) bool {
-	if pulled.Failure == nil || pulled.Setup == nil || pulled.Setup.LocalState == "" {
-		return false
-	}
-	file, err := os.Open(pulled.Setup.LocalState)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	_, err = state.Read(file)
-	return err != nil
 }

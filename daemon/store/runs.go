@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"driftless/internal/stack"
@@ -37,30 +38,17 @@ func putRun(tx *sql.Tx, run stack.Run) (expired []stack.RunID, err error) {
 
 // Runs returns the newest runs of the stacks that match the patterns, or of all.
 func (s *Store) Runs(patterns []string, limit int) ([]stack.Run, error) {
-	filter := "null"
+	query, args := "SELECT stack, run FROM runs ORDER BY started DESC LIMIT ?", []any{limit}
 	if len(patterns) > 0 {
-		rows, err := s.db.Query("SELECT DISTINCT stack FROM runs")
-		known, err := collect(rows, err, oneColumn[stack.ID])
+		ids, err := s.stacksWithRuns(patterns)
 		if err != nil {
 			return nil, err
 		}
-		wanted := []stack.ID{}
-		for _, id := range known {
-			if id.MatchesAny(patterns) {
-				wanted = append(wanted, id)
-			}
-		}
-		list, err := json.Marshal(wanted)
-		if err != nil {
-			return nil, err
-		}
-		filter = string(list)
+		list, _ := json.Marshal(ids) // Strings always marshal.
+		query = "SELECT stack, run FROM runs WHERE stack IN (SELECT value FROM json_each(?2)) ORDER BY started DESC LIMIT ?1"
+		args = append(args, string(list))
 	}
-	query := "SELECT stack, run FROM runs WHERE stack IN (SELECT value FROM json_each(?1)) ORDER BY started DESC LIMIT ?2"
-	if len(patterns) == 0 {
-		query = "SELECT stack, run FROM runs ORDER BY started DESC LIMIT ?2"
-	}
-	rows, err := s.db.Query(query, filter, limit)
+	rows, err := s.db.Query(query, args...)
 	return collect(rows, err, func(rows *sql.Rows) (run stack.Run, err error) {
 		var id stack.ID
 		var text sql.RawBytes
@@ -70,6 +58,17 @@ func (s *Store) Runs(patterns []string, limit int) ([]stack.Run, error) {
 		run.Stack = id // A stack that moved has taken its runs along.
 		return run, err
 	})
+}
+
+// stacksWithRuns returns at least the stacks that match the patterns and have runs. Only a glob
+// makes it look through them all.
+func (s *Store) stacksWithRuns(patterns []string) ([]string, error) {
+	if !slices.ContainsFunc(patterns, func(pattern string) bool { return stack.ID(pattern).Pattern() != pattern }) {
+		return patterns, nil
+	}
+	rows, err := s.db.Query("SELECT DISTINCT stack FROM runs")
+	known, err := collect(rows, err, oneColumn[string])
+	return slices.DeleteFunc(known, func(id string) bool { return !stack.ID(id).MatchesAny(patterns) }), err
 }
 
 // ExpireRuns removes the old runs of stacks that were dropped, and returns them.

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"driftless/internal/stack"
@@ -31,13 +32,15 @@ type Change struct {
 	Records []Record
 	Run     *stack.Run
 	Plan    *stack.Plan
+	// Commands are runs that took no turn, such as a pause.
+	Commands []stack.Run
 	// Drop names a stack to forget. Its runs go to Heir, or else stay until they are old.
 	Drop, Heir stack.ID
 }
 
 // Commit makes a change durable. It returns the runs that it pushed out of the history.
 func (s *Store) Commit(c Change) (expired []stack.RunID, err error) {
-	err = s.write(func(tx *sql.Tx) (err error) {
+	err = s.write(func(tx *sql.Tx) error {
 		for _, record := range c.Records {
 			if err := s.putRecord(tx, record); err != nil {
 				return err
@@ -48,10 +51,16 @@ func (s *Store) Commit(c Change) (expired []stack.RunID, err error) {
 				return err
 			}
 		}
+		runs := c.Commands
 		if c.Run != nil {
-			if expired, err = putRun(tx, *c.Run); err != nil {
+			runs = append(slices.Clip(runs), *c.Run)
+		}
+		for _, run := range runs {
+			old, err := putRun(tx, run)
+			if err != nil {
 				return err
 			}
+			expired = append(expired, old...)
 		}
 		return drop(tx, c.Drop, c.Heir)
 	})

@@ -141,9 +141,9 @@ func TestWholesaleRemovalDestroysNothing(t *testing.T) {
 		all := rig.Infra{Repo: repo, Engine: engine}
 
 		d.Reconfigure(rig.Infra{Repo: repo, Engine: engine, Source: `paths = ["a"]`}.HCL(t))
-		syncTo(t, d, "infra/b", stack.Paused, "", "left the configuration")
+		syncTo(t, d, "infra/b", stack.Paused, "", `paths no longer match "b"`)
 		d.Reconfigure("")
-		d.Expect("infra/a", stack.Paused, "")
+		mentions(t, d.Expect("infra/a", stack.Paused, "").Message, `source "infra" has left the configuration`)
 		d.Reconfigure(all.HCL(t))
 		d.Converge()
 

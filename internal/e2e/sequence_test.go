@@ -133,3 +133,49 @@ func TestSequenceARemovedStackThatOnlyReportsNamesItsWayOut(t *testing.T) {
 	repo.Commit("remove")
 	syncTo(t, d, oldStack, stack.Drifted, stack.ReasonReportOnly, "driftless forget")
 }
+
+func TestSequenceASiblingIsNotTakenForAMove(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo, d := converged(t, stack.Tofu, files{"old/driftless.hcl": "", "old/main.tf": w.thing("x")})
+	repo.Push(files{"sibling/driftless.hcl": `apply = "never"`, "sibling/main.tf": w.thing("x")})
+	syncTo(t, d, "infra/sibling", stack.Drifted, stack.ReasonReportOnly)
+	moveOldToNew(repo, d)
+	d.Expect("infra/sibling", stack.Drifted, stack.ReasonReportOnly)
+	d.Expect(newStack, stack.NeedsApproval, stack.ReasonMoved)
+	mentions(t, d.Expect(oldStack, stack.Waiting, stack.ReasonDependency).Message, "driftless status "+newStack)
+	d.Approve(newStack)
+	w.expect("create x")
+}
+
+func TestSequenceAPauseIsInTheHistoryAndHidesNoLog(t *testing.T) {
+	t.Parallel()
+	_, d := converged(t, stack.Tofu, files{"old/driftless.hcl": "", "old/main.tf": `output "x" { value = 1 }`})
+	log := d.Must("logs", oldStack)
+	d.Must("pause", oldStack, "--reason", "an incident")
+	if now := d.Must("logs", oldStack); now != log || log == "" {
+		t.Errorf("the log was %q, and is %q", log, now)
+	}
+	d.Restart()
+	d.Must("resume", oldStack)
+	var told []string
+	for _, run := range d.Runs(oldStack) {
+		if run.Trigger == stack.TriggerCommand && run.Actor != "" {
+			told = append(told, run.Message)
+		}
+	}
+	if got := strings.Join(told, ", "); got != "resume, pause: an incident" {
+		t.Errorf("the history has %q", got)
+	}
+}
+
+func TestSequenceAcceptingTheLossOfARemovedStackDropsIt(t *testing.T) {
+	t.Parallel()
+	repo, d := converged(t, stack.Tofu, files{"README.md": "stays", "old/driftless.hcl": "", "old/main.tf": newWorld(t).thing("x")})
+	rig.Check(t, os.Remove(localState(d, oldStack)))
+	repo.Remove("old")
+	repo.Commit("remove")
+	syncTo(t, d, oldStack, stack.Blocked, stack.ReasonStateLost)
+	d.Must("accept-state", oldStack)
+	expectGone(t, d, oldStack)
+}

@@ -32,8 +32,8 @@ func (d document) encrypted() bool { return d.EncryptionVersion != "" }
 // object is one instance of a resource or a data source, current or deposed.
 type object struct {
 	IndexKey jsontext.Value `json:"index_key"`
-	Status   string          `json:"status"`
-	Deposed  string          `json:"deposed"`
+	Status   string         `json:"status"`
+	Deposed  string         `json:"deposed"`
 
 	address      stack.Address
 	resourceType string

@@ -9,15 +9,13 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"driftless/internal/diff"
+	"driftless/internal/stack"
 )
 
 // Supported engines list what a provider calls sensitive under sensitive_attributes. Older ones
 // did not, and `state pull` stamps their states with its own version, so nothing tells them apart.
 // For those states' sake, what is named like a secret is hidden too.
-var (
-	secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token|private_key|credential|connection_string|kube_?(admin_)?config|sensitive|_key$|_key_pem$|^plaintext$`)
-	secretType = regexp.MustCompile(`password|secret|token|private_key|credential|sensitive|ssm_parameter|access_key|api_key|account_key|random_bytes`)
-)
+var secretType = regexp.MustCompile(`password|secret|token|private_key|credential|sensitive|ssm_parameter|access_key|api_key|account_key|random_bytes`)
 
 // step is one step of a path: an attribute's name, or a key or index beside its type.
 type step struct {
@@ -126,7 +124,7 @@ func hideByName(value any, all bool) {
 	switch parts := value.(type) {
 	case map[string]any:
 		for key, part := range parts {
-			if _, isFlag := part.(bool); !isFlag && (all || secretName.MatchString(key)) {
+			if _, isFlag := part.(bool); !isFlag && (all || stack.SecretName(key)) {
 				parts[key] = hidden{part}
 			} else {
 				hideByName(part, false)

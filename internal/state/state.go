@@ -54,6 +54,13 @@ func (doc document) summary() Summary {
 // ReadFile summarises the state in a file. A missing file is the zero Summary.
 func ReadFile(path string) (Summary, error) { return fromFile(path, Read) }
 
+// Damaged reports whether a file can be opened, and holds something that is no state.
+func Damaged(path string) bool {
+	_, err := ReadFile(path)
+	_, unread := errors.AsType[*os.PathError](err)
+	return err != nil && !unread
+}
+
 func fromFile[T any](path string, read func(io.Reader) (T, error)) (T, error) {
 	var none T
 	file, err := os.Open(path)

@@ -33,7 +33,7 @@ func Lost(id stack.ID, at stack.Location, loss string) stack.Condition {
 // Shared is the condition of a stack whose state location belongs to another.
 func Shared(at stack.Location, owner stack.ID) stack.Condition {
 	return stop(stack.Blocked, stack.ReasonStateShared,
-		"%s already keeps its state at %s; push a backend key or workspace of this stack's own", owner, at).Condition
+		"%s already keeps its state at %s; give this stack a backend key or a workspace of its own", owner, at).Condition
 }
 
 // Trusted reports whether the plan was made from the stack's own state, whole. Only then may
