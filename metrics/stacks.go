@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -56,9 +58,11 @@ func (c *stackCollector) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
+	// The registry sorts each family by its labels, which costs little if they come in that order.
+	stacks := slices.SortedFunc(slices.Values(c.stacks()), func(a, b Stack) int { return cmp.Compare(a.ID, b.ID) })
 	now := c.now()
 	totals := map[stack.Status]int{}
-	for _, s := range c.stacks() {
+	for _, s := range stacks {
 		id := label(s.ID)
 		totals[s.Status]++
 		gauge(c.status, 1, id, label(s.Status), label(s.Reason))
