@@ -195,12 +195,9 @@ func (d *Daemon) maskChanges(changes []stack.Change) []stack.Change {
 // VerifySnapshots implements api.Service.
 func (d *Daemon) VerifySnapshots(ctx context.Context, patterns []string) (api.Verification, error) {
 	found, err := d.backups.Verify(ctx, patterns)
-	verification := api.Verification{Checked: found.Checked, Unchecked: found.Unchecked}
+	verification := api.Verification{Checked: found.Checked, Unchecked: found.Unchecked, Error: d.masked(err)}
 	for _, damage := range found.Damaged {
 		verification.Damaged = append(verification.Damaged, api.Damage(damage))
-	}
-	if err != nil {
-		verification.Damaged = append(verification.Damaged, api.Damage{Copy: d.backups.Health().Remote, Error: d.masked(err)})
 	}
 	return verification, nil
 }

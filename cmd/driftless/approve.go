@@ -35,6 +35,10 @@ func newApproveCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if st.Removed && st.Status == stack.InSync && !a.json {
+			a.out.printf("Destroyed %s, and dropped it. Its snapshots are kept.\n", clean(st.ID))
+			return nil
+		}
 		// An approved destroy leaves its stack paused, and that is a success.
 		if err := a.printStack(st); err != nil || req.NoWait || st.Status == stack.Paused {
 			return err
@@ -64,7 +68,7 @@ func (a *app) review(ctx context.Context, svc api.Service, id stack.ID) (stack.P
 		return "", err
 	}
 	// On stderr, with the question: nobody passes a plan that went down a pipe.
-	a.err.plan(plan)
+	a.err.waitingPlan(plan, st.Condition)
 	a.err.printf("\n")
 	a.err.standing(st)
 	return plan.ID, a.confirm(ctx, fmt.Sprintf("Apply plan %s to %s?", plan.ID, id))

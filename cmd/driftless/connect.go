@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -34,15 +35,36 @@ func (a *app) withService(ctx context.Context, use func(context.Context, api.Ser
 		return use(ctx, client)
 	}
 	socket, err := config.FindSocket(a.configPath)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; run this as the daemon's user, or use --server", err)
+	} else if err != nil {
 		return err
 	}
 	if api.Probe(ctx, socket) != nil {
+		if err := checkOwner(socket); err != nil {
+			return err
+		}
 		if err := a.serveSelf(ctx, use); !errors.Is(err, errAnswers) {
 			return err
 		}
 	}
 	return use(ctx, api.Dial(socket))
+}
+
+// checkOwner lets only the data directory's owner open it: files made by anyone else, root included,
+// would be closed to the daemon. It needs none of the secrets that the configuration reads.
+func checkOwner(socket string) error {
+	dir := filepath.Dir(socket)
+	info, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != os.Geteuid() {
+		return fmt.Errorf("cannot reach a daemon at %s, and %s belongs to %s: run this as that user, or use --server", socket, dir, api.UserName(owner))
+	}
+	return nil
 }
 
 // serveSelf stands in for the daemon for one command, with no timers or listeners.
@@ -51,18 +73,9 @@ func (a *app) serveSelf(ctx context.Context, use func(context.Context, api.Servi
 	if err != nil {
 		return err
 	}
-	// Files made by anyone else, root included, would be closed to the daemon.
-	if info, err := os.Stat(cfg.DataDir); err == nil {
-		if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != os.Geteuid() {
-			return fmt.Errorf("cannot reach a daemon at %s, and %s belongs to %s: run this as that user, or use --server",
-				cfg.Socket(), cfg.DataDir, api.UserName(owner))
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
-	d, err := openDaemon(ctx, cfg, newLogger(a.err, zap.WarnLevel))
+	d, err := openDaemon(ctx, cfg, newLogger(a.err, zap.WarnLevel, false))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (a *app) demo(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	d, err := openDaemon(ctx, cfg, newLogger(a.err, zap.WarnLevel))
+	d, err := openDaemon(ctx, cfg, newLogger(a.err, zap.WarnLevel, false))
 	if err != nil {
 		return err
 	}

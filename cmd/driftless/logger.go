@@ -7,15 +7,15 @@ import (
 	"go.uber.org/zap/zapcore"
 )
 
-// newLogger writes for a person at a terminal, and JSON anywhere else. It samples nothing: two
+// newLogger writes for a person, or JSON for a collector. It samples nothing: two
 // stacks that say the same thing are two facts.
-func newLogger(out *screen, level zapcore.Level) *zap.Logger {
+func newLogger(out *screen, level zapcore.Level, asJSON bool) *zap.Logger {
 	format := zap.NewProductionEncoderConfig()
 	format.TimeKey = "time"
 	format.EncodeTime = zapcore.RFC3339NanoTimeEncoder
 	format.EncodeDuration = zapcore.StringDurationEncoder
 	encoder := zapcore.NewJSONEncoder(format)
-	if out.terminal {
+	if !asJSON {
 		format.EncodeTime = zapcore.TimeEncoderOfLayout(time.TimeOnly)
 		format.EncodeLevel = zapcore.CapitalLevelEncoder
 		if out.coloured {

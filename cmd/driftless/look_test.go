@@ -104,6 +104,20 @@ func TestListsAndSnapshots(t *testing.T) {
 	c.run("snapshots", "lsit").expect(1, "unknown command")
 }
 
+func TestABucketThatIsDownFailsAVerificationAndIsNoDamage(t *testing.T) {
+	script := apitest.Estate()
+	script.Status.Backups.Error = "no route to host"
+	newConsole(t, script).run("snapshots", "verify").expect(1, "could not be listed", "no route to host", "0 damaged")
+}
+
+func TestAPlanThatApprovalDoesNotApplySaysSoFirst(t *testing.T) {
+	script := apitest.Estate()
+	script.Status.Stacks[4].Reason = stack.ReasonBackendChanged
+	c := newConsole(t, script)
+	c.run("plan", held).expect(0, "does not apply this plan", "Plan 7c1e9a42")
+	c.atTerminal("n\n", "approve", held).expect(1, "does not apply this plan", "Plan 7c1e9a42")
+}
+
 func TestNoTextReachesTheTerminalAsACommand(t *testing.T) {
 	const nasty = "é\x1b]0;title\a\r\u009b2J\u202e"
 	script := apitest.Estate()

@@ -32,7 +32,7 @@ func newPlanCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.out.plan(plan)
+		a.out.waitingPlan(plan, st.Condition)
 		if st.Plan == nil || st.Plan.ID != plan.ID {
 			a.out.printf("This plan is history: it does not wait.\n")
 		}
@@ -58,7 +58,7 @@ func (a *app) preview(ctx context.Context, svc api.Service, id stack.ID, ref str
 		a.out.printf("%s can be planned only after a merge of %s\n", clean(id), clean(ref))
 		a.out.indented(preview.Verdict.Message)
 	default:
-		a.out.plan(preview.Plan)
+		a.out.waitingPlan(preview.Plan, preview.Verdict)
 		verdict := conditionCell(preview.Verdict)
 		a.out.printf("\nThis is a preview of %s. After a merge: %s\n", clean(ref), a.out.paint(verdict.colour, verdict.text))
 		a.out.indented(preview.Verdict.Message)

@@ -26,6 +26,14 @@ func (s *screen) plan(plan stack.Plan) {
 	s.printf("\n%s\n", s.paint(bold, "In all: "+phrase.Counts(plan.Summary())+"."))
 }
 
+// waitingPlan prints the plan that a stack holds, after any reason not to take it at its word.
+func (s *screen) waitingPlan(plan stack.Plan, standing stack.Condition) {
+	if caveat := phrase.Caveat(standing); caveat != "" {
+		s.printf("%s\n\n", s.paint(yellow, caveat))
+	}
+	s.plan(plan)
+}
+
 func (s *screen) changes(changes []stack.Change, verb func(stack.Change) string) {
 	tints := map[stack.Action]colour{
 		stack.Create: green, stack.Update: yellow, stack.Delete: red, stack.Replace: red,

@@ -30,7 +30,7 @@ func newServeCommand(a *app) *cobra.Command {
 			}
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()
-			d, err := openDaemon(ctx, cfg, newLogger(a.err, threshold))
+			d, err := openDaemon(ctx, cfg, newLogger(a.err, threshold, !a.err.terminal))
 			if err != nil {
 				return err
 			}

@@ -147,17 +147,23 @@ func (a *app) verifySnapshots(ctx context.Context, svc api.Service, args []strin
 	if a.json {
 		err = a.printJSON(verification)
 	} else {
-		for _, damage := range verification.Damaged {
-			title := fmt.Sprintf("Snapshot %s of %s is damaged", damage.Snapshot, damage.Stack)
-			if damage.Snapshot == "" {
-				title = "Some copies could not be listed"
-			}
-			a.out.trouble(title, damage.Copy+"\n"+damage.Error)
-		}
-		a.out.printf("%d checked, %d damaged.\n", verification.Checked, len(verification.Damaged))
-		if verification.Unchecked > 0 {
-			a.out.printf("%d not checked: reading them needs the identity in the backups block.\n", verification.Unchecked)
-		}
+		a.out.verification(verification)
 	}
-	return failIf(err, len(verification.Damaged) > 0)
+	return failIf(err, len(verification.Damaged) > 0 || verification.Error != "")
+}
+
+func (s *screen) verification(v api.Verification) {
+	for _, damage := range v.Damaged {
+		s.trouble(fmt.Sprintf("Snapshot %s of %s is damaged", damage.Snapshot, damage.Stack), damage.Copy+"\n"+damage.Error)
+	}
+	if v.Error != "" {
+		s.trouble("Some copies could not be listed, and were not checked", v.Error)
+	}
+	s.printf("%d checked, %d damaged.\n", v.Checked, len(v.Damaged))
+	if v.Unchecked > 0 {
+		s.printf("%d not checked: reading them needs the identity in the backups block.\n", v.Unchecked)
+	}
+	if len(v.Damaged) > 0 {
+		s.printf("Delete each damaged copy. If it was the bucket's, the next pass sends the local one again.\n")
+	}
 }

@@ -39,6 +39,11 @@ func TestAnEmptyFlagIsNeverItsDefault(t *testing.T) {
 	c.run("pause", held, "--reason", "").expect(0)
 }
 
+func TestApprovingARemovalSaysThatTheStackIsGone(t *testing.T) {
+	script := apitest.Script{Status: api.Status{Stacks: []api.Stack{{ID: apitest.Held, Removed: true, Condition: stack.Condition{Status: stack.InSync}}}}}
+	newConsole(t, script).run("approve", held, "--plan", "1").expect(0, "Destroyed infra/prod/db", "!in_sync")
+}
+
 func TestSyncWithNoSourceFails(t *testing.T) {
 	newConsole(t, apitest.Script{}).run("sync").expect(1, "No sources")
 }

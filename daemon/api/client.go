@@ -104,7 +104,7 @@ func (c *Client) open(ctx context.Context, route spec, query string, body io.Rea
 	defer answer.Body.Close()
 	var refusal Error
 	if json.NewDecoder(io.LimitReader(answer.Body, maxRequest)).Decode(&refusal) != nil || refusal.Code == "" {
-		return nil, Errorf(CodeUnavailable, "%s answered %q, and not as driftless does; check the URL and any proxy before it", c.where, answer.Status)
+		return nil, Errorf(CodeUnavailable, "%s answered %q, and not as driftless does; check the URL, whether it needs https, and any proxy before it", c.where, answer.Status)
 	}
 	return nil, &refusal
 }

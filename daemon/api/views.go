@@ -136,6 +136,8 @@ type Verification struct {
 	// Unchecked counts the second copies that cannot be read without the identity.
 	Unchecked int      `json:"unchecked"`
 	Damaged   []Damage `json:"damaged"`
+	// Error says why some copies could not even be listed.
+	Error string `json:"error"`
 }
 
 // Damage is one copy of a snapshot that cannot be read.

@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +11,19 @@ import (
 // Words spells a status, reason, result or cause for a sentence: "needs approval".
 func Words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
 
-// NeedsPerson reports whether a stack with this status stays so until somebody acts.
-func NeedsPerson(status stack.Status) bool {
-	return slices.Contains([]stack.Status{stack.Blocked, stack.Failed, stack.NeedsApproval, stack.Drifted}, status)
+// NeedsPerson reports whether a stack may stay as it is until somebody acts.
+func NeedsPerson(c stack.Condition) bool {
+	return slices.Contains([]stack.Status{stack.Blocked, stack.Failed, stack.NeedsApproval, stack.Drifted}, c.Status) || c.Reason == stack.ReasonBackups
+}
+
+// Caveat warns of a waiting plan that is not what an approval carries out, or is empty.
+func Caveat(c stack.Condition) string {
+	const notApplied = "Approving does not apply this plan, which was made from an empty state. It %s, and plans again."
+	switch {
+	case c.Status == stack.NeedsApproval && c.Reason == stack.ReasonBackendChanged:
+		return fmt.Sprintf(notApplied, "copies the state to the new backend")
+	case c.Status == stack.NeedsApproval && c.Reason == stack.ReasonMoved:
+		return fmt.Sprintf(notApplied, "takes over the old stack's state") + " Only approving it as new creates these."
+	}
+	return ""
 }

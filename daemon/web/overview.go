@@ -80,7 +80,7 @@ func (p *overviewPage) choose(query url.Values) {
 			continue
 		}
 		p.Rows = append(p.Rows, st)
-		if phrase.NeedsPerson(st.Status) {
+		if phrase.NeedsPerson(st.Condition) {
 			p.Urgent = append(p.Urgent, st)
 		}
 	}

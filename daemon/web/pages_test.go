@@ -51,6 +51,15 @@ func TestARefreshKeepsToTheRightsAndNamesNobody(t *testing.T) {
 	s.signedIn("viewer-staging").get(heldPage, refresh).expect(t, http.StatusForbidden, "!viewer-staging", "!7c1e9a42")
 }
 
+func TestPagesDoNotMislead(t *testing.T) {
+	script := apitest.Estate()
+	script.Status.Stacks[4].Reason = stack.ReasonMoved
+	script.Status.Stacks[0].Condition = stack.Condition{Status: stack.Waiting, Reason: stack.ReasonBackups}
+	v := newSite(t, script).signedIn("viewer")
+	inOrder(t, v.get(heldPage).body, "does not apply this plan", `id="plan"`)
+	inOrder(t, v.get("/").body, "Needs a person", "waiting: backups", "All stacks")
+}
+
 func TestTheHealthPageShowsAFailingForge(t *testing.T) {
 	script := apitest.Estate()
 	script.Status.Sources[0].ForgeError = "the token was refused"

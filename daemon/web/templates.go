@@ -22,6 +22,7 @@ func parseTemplates() templates {
 		"stamp":     func(at time.Time) string { return at.UTC().Format(time.DateTime + " UTC") },
 		"words":     func(name any) string { return phrase.Words(fmt.Sprint(name)) },
 		"commit":    phrase.Commit,
+		"caveat":    phrase.Caveat,
 		"count":     phrase.Count,
 		"counts":    phrase.Counts,
 		"took":      phrase.Took,

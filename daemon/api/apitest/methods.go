@@ -145,5 +145,5 @@ func (s *Service) DiffSnapshots(ctx context.Context, id stack.ID, from, to stack
 // VerifySnapshots implements api.Service.
 func (s *Service) VerifySnapshots(ctx context.Context, patterns []string) (api.Verification, error) {
 	script, err := s.record(ctx, "VerifySnapshots", patterns)
-	return api.Verification{Checked: len(script.Snapshots), Damaged: script.Damaged}, err
+	return api.Verification{Checked: len(script.Snapshots), Damaged: script.Damaged, Error: script.Status.Backups.Error}, err
 }
