@@ -41,9 +41,10 @@ type queue struct {
 	workers int
 	// running counts the busy workers, and checking those among them with background work.
 	running, checking int
-	// turns counts the stacks whose turn is taken, by a worker or a command; wrote is set once one was.
-	turns int
-	wrote bool
+	// turns counts the stacks whose turn is taken, by a worker or a command, and lent those among
+	// them whose engine is in a person's hands. wrote is set once a turn was taken.
+	turns, lent int
+	wrote       bool
 }
 
 // enqueue asks for a reconcile. A job that already waits takes on the more pressing of the two.

@@ -184,5 +184,16 @@ func (d *Daemon) Unlock(ctx context.Context, id stack.ID, lockID string) (lock *
 
 // Exec implements api.Service.
 func (d *Daemon) Exec(ctx context.Context, id stack.ID, use func(api.Command) error) error {
-	return d.command(ctx, id, func(ctx context.Context, t *reconcile.Turn) error { return t.Exec(ctx, use) })
+	count := func(by int) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.queue.lent += by
+		d.dispatch()
+	}
+	lend := func(engine api.Command) error {
+		count(1)
+		defer count(-1)
+		return use(engine)
+	}
+	return d.command(ctx, id, func(ctx context.Context, t *reconcile.Turn) error { return t.Exec(ctx, lend) })
 }

@@ -3,9 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"time"
-
-	"go.uber.org/zap"
 
 	"driftless/daemon/api"
 	"driftless/daemon/reconcile"
@@ -135,38 +132,4 @@ func (d *Daemon) command(ctx context.Context, id stack.ID, use func(context.Cont
 
 func errStopping() error {
 	return api.Errorf(api.CodeUnavailable, "the daemon is stopping; try again once it is back")
-}
-
-// drain starts nothing new, and ends every run: plans at once, and applies after the grace.
-func (d *Daemon) drain() {
-	interrupt := func(applies bool) (left int) {
-		for _, e := range d.entries {
-			if e.turn != nil && (applies || e.turn.activity != stack.Applying) {
-				e.turn.cancel(reconcile.ErrShutdown)
-			} else if e.turn != nil {
-				left++
-			}
-		}
-		return left
-	}
-	d.mu.Lock()
-	d.stopping = true
-	for _, e := range d.entries {
-		d.dequeue(e)
-		e.stopTimer()
-	}
-	applies := interrupt(false)
-	d.dispatch()
-	d.mu.Unlock()
-
-	grace := d.config().ShutdownGrace
-	if applies > 0 {
-		d.log.Info("waiting for applies to finish", zap.Int("applies", applies), zap.Duration("grace", grace))
-	}
-	defer time.AfterFunc(grace, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		interrupt(true)
-	}).Stop()
-	d.await(context.Background(), func() bool { return d.queue.running == 0 }) //nolint:errcheck // Only a context can fail it.
 }

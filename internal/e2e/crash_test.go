@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -96,6 +98,28 @@ func TestTermDrains(t *testing.T) {
 		}
 		s.expectAppliedOnce()
 	})
+}
+
+func TestTermLetsARestoreAnswer(t *testing.T) {
+	t.Parallel()
+	backend := newHTTPState(t)
+	_, d := converged(t, stack.Tofu, files{"app/driftless.hcl": backend.block(), "app/main.tf": newWorld(t).thing("x")})
+	var writing atomic.Bool
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	backend.with(func(c *httpStateContent) { c.state, c.beforeWrite = "", func() { writing.Store(true); <-held.Done() } })
+	restore := rig.Background(t, d.Command("restore", "infra/app", "--yes"))
+	restore.Await("the write to begin", writing.Load)
+	d.Signal(syscall.SIGTERM)
+	d.Process().Await("the daemon to wait", func() bool { return strings.Contains(d.Log(), "waiting for applies") })
+	if got := d.Stack("infra/app").Activity; got != stack.Applying {
+		t.Errorf("the stack is %q", got)
+	}
+	release()
+	if code := restore.Wait(); code != 0 || d.Process().Wait() != 0 {
+		t.Fatalf("the restore ended with %d: %s", code, restore.Log())
+	}
+	mentions(t, backend.with(nil).state, `"x"`)
 }
 
 func TestCancelSavesStateAndStays(t *testing.T) {

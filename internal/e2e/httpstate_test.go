@@ -20,6 +20,8 @@ type httpState struct {
 type httpStateContent struct {
 	state, lock            string
 	down, hidden, readOnly bool
+	// beforeWrite may hold a write up.
+	beforeWrite func()
 }
 
 func newHTTPState(t *testing.T) *httpState {
@@ -47,6 +49,9 @@ func (s *httpState) with(use func(*httpStateContent)) httpStateContent {
 
 func (s *httpState) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
+	if hold := s.with(nil).beforeWrite; hold != nil && r.Method == http.MethodPost {
+		hold()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
