@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"driftless/internal/redact"
 	"driftless/internal/stack"
 )
 
@@ -88,6 +89,28 @@ func FuzzOutput(f *testing.F) {
 		cut %= uint(len(output) + 1)
 		if whole, pieces := explain(output), explain(output[:cut], output[cut:]); whole != pieces {
 			t.Errorf("whole it says %q, and in pieces %q", whole, pieces)
+		}
+	})
+}
+
+// FuzzChanges checks that no plan makes a known secret show in a value.
+func FuzzChanges(f *testing.F) {
+	const secret = "hunter2"
+	f.Add(`{"format_version": "1.2", "output_changes": {"o": {"actions": ["create"], "after": "hunter2"}}, "resource_changes": [{"address": "a.b", "mode": "managed",
+		"change": {"actions": ["delete", "create"], "before": {"a": ["old value"]}, "after": {"a": ["x hunter2"]}, "after_unknown": {"id": true},
+		"before_sensitive": {"a": [true]}, "replace_paths": [["a", 0]]}}]}`)
+	f.Add(`{"format_version": "1.2", "output_changes": {"o": null}, "resource_changes": [null], "resource_drift": [{"mode": "managed"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var secrets redact.Redactor
+		secrets.Add(secret)
+		plan, _, err := Changes(strings.NewReader(text), &secrets)
+		if err != nil {
+			return
+		}
+		for _, change := range append(plan.Changes, plan.Outputs...) {
+			if shown := fmt.Sprint(change.Attributes); strings.Contains(shown, secret) {
+				t.Errorf("the plan shows %s", shown)
+			}
 		}
 	})
 }

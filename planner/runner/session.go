@@ -70,7 +70,10 @@ func (s *session) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.initialise(ctx)
+	if err := s.initialise(ctx); err != nil {
+		return s.advise(err)
+	}
+	return nil
 }
 
 func (s *session) checkOut() (err error) {
