@@ -37,7 +37,7 @@ type PullRequest struct {
 	Head string
 }
 
-// driver speaks to one kind of forge. Each method makes one request, and lists go by page number.
+// driver speaks to one kind of forge. Lists go by page number.
 type driver interface {
 	setStatus(ctx context.Context, status Status) error
 	// pullRequests leaves out those whose code comes from people who cannot push to the repository.

@@ -75,6 +75,17 @@ func TestStatusesFitTheForge(t *testing.T) {
 	})
 }
 
+func TestGitLabsAnswerForACommitOnNoBranchIsFinal(t *testing.T) {
+	m, stray := newMock(t, "gitlab"), Status{Commit: "abc", State: Success}
+	if err := m.open().SetStatus(t.Context(), stray); !Refused(err) || !strings.Contains(err.Error(), "on no branch") {
+		t.Errorf("got %v", err)
+	}
+	m.cfg.Repository = "acme/misspelt"
+	if err := m.open().SetStatus(t.Context(), stray); Refused(err) || !strings.Contains(fmt.Sprint(err), "check the forge block") {
+		t.Errorf("with a wrong repository: %v", err)
+	}
+}
+
 func TestRateLimitsAreWaitedOut(t *testing.T) {
 	reset := fmt.Sprint(time.Now().Add(30 * time.Minute).Unix())
 	for name, c := range map[string]struct {

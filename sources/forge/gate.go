@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -144,11 +145,18 @@ func (g *gate) read(ctx context.Context, what string, call func(context.Context)
 		last.limited = true
 		g.closeFor(defaultWait)
 	}
-	return &callError{what: line.Fit(what, 300), cause: line.Fit(g.secrets.Text(err.Error()), 500), answer: last}
+	atFault := slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, last.code)
+	return &callError{
+		what: line.Fit(what, 300), cause: line.Fit(g.secrets.Text(err.Error()), 500), answer: last,
+		refused: atFault && !last.limited || errors.Is(err, errNoBranch),
+	}
 }
+
+var errNoBranch = errors.New("the forge takes no status for a commit that is on no branch")
 
 type callError struct {
 	what, cause string
+	refused     bool
 	answer
 }
 
@@ -166,6 +174,5 @@ func (e *callError) Error() string {
 // Refused reports whether the forge found fault with the request itself, so that sending it again cannot help.
 func Refused(err error) bool {
 	failed, ok := errors.AsType[*callError](err)
-	return ok && !failed.limited &&
-		(failed.code == http.StatusBadRequest || failed.code == http.StatusRequestEntityTooLarge || failed.code == http.StatusUnprocessableEntity)
+	return ok && failed.refused
 }

@@ -31,6 +31,12 @@ func (d gitLabDriver) setStatus(ctx context.Context, s Status) error {
 	if refusal, ok := errors.AsType[*gitlab.ErrorResponse](err); ok && s.State == Pending && strings.Contains(refusal.Message, "Cannot transition status") {
 		return nil
 	}
+	// It answers alike for a commit that no branch holds, and for a project that the token cannot see.
+	if errors.Is(err, gitlab.ErrNotFound) {
+		if _, _, err = d.client.Projects.GetProject(d.project, nil, gitlab.WithContext(ctx)); err == nil {
+			return errNoBranch
+		}
+	}
 	return err
 }
 

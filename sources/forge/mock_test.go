@@ -150,6 +150,7 @@ func (m *mock) gitHub() {
 func (m *mock) gitLab() {
 	const project = "/api/v4/projects/acme%2Fteam%2Finfra"
 	m.reply("GET /api/v4/user", `{"id": 1}`)
+	m.reply("GET "+project, `{"id": 1}`)
 	m.commentRoutes(project+"/merge_requests/7/notes", "PUT "+project+"/merge_requests/7/notes/{id}", `{"id": %d, "author": {"id": %s}, "body": %q}`)
 	m.list("GET "+project+"/merge_requests", "state=opened&target_branch=release%2F1", func() (all []string) {
 		for i, from := range []string{"1", "2", "null", "1"} {
