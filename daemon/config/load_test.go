@@ -106,7 +106,7 @@ func savings(text string) map[string]string {
 	windows := strings.ReplaceAll(text, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 	return map[string]string{
-		"clean": text, "CRLF": windows, "BOM": "\uFEFF" + text, "UTF-16": wide, "no final newline": strings.TrimSpace(text),
+		"clean": text, "CRLF": windows, "CR": strings.ReplaceAll(text, "\n", "\r"), "BOM": "\uFEFF" + text, "UTF-16": wide, "no final newline": strings.TrimSpace(text),
 		"blank lines": "\n" + text + "\n\n", "trailing blanks": strings.TrimSpace(text) + " \t\n",
 	}
 }
@@ -186,6 +186,7 @@ func faults() map[string]string {
 		`engine { cli_config = "x" }`:   `1: cli_config must be the path of a file`,
 
 		`source "a" { url = "htps://a:HUSH@example.com/a" }`: `1: url: the scheme "htps" is not supported`,
+		`source "a" { url = "example.com/acme/infra" }`: `1: url names no directory`,
 		`source "a" {}`:                                      `1: a source takes either url`,
 		`source "a/b" { dir = "x" }`:                         `1: a source's name`,
 		source("") + "\n" + source(""):                       `5: source "a" is already defined`,

@@ -15,7 +15,7 @@ func (l *loader) pasted(b *hclfile.Body, key string, into *string) bool {
 	if !b.String(key, into) {
 		return false
 	}
-	if *into = string(bytes.TrimSpace(hclfile.Clean([]byte(l.asRead(*into))))); *into == "" {
+	if *into = string(bytes.TrimSpace(hclfile.CleanLines([]byte(l.asRead(*into))))); *into == "" {
 		b.Fail(key, "%s is empty", key)
 	}
 	return *into != ""
@@ -24,7 +24,7 @@ func (l *loader) pasted(b *hclfile.Body, key string, into *string) bool {
 // oneLine is pasted for a token or a password.
 func (l *loader) oneLine(b *hclfile.Body, key string, into *string) bool {
 	set := l.pasted(b, key, into)
-	if set && strings.ContainsAny(*into, "\r\n") {
+	if set && strings.Contains(*into, "\n") {
 		b.Fail(key, "%s holds several lines; leave only its value", key)
 		return false
 	}

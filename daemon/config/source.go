@@ -47,13 +47,18 @@ func (l *loader) readSource(b *hclfile.Body) {
 	l.cfg.Sources = append(l.cfg.Sources, s)
 }
 
+var hostFirst = regexp.MustCompile(`^[\w-]+(\.[\w-]+)+/`)
+
 func (l *loader) readLocation(b *hclfile.Body, s *Source) {
 	b.Text("ref", &s.Ref)
 	if l.oneLine(b, "url", &s.URL) {
 		address, err := gitrepo.ParseAddress(s.URL)
 		b.Check("url", err)
 		if address.Local() && !strings.Contains(s.URL, "://") {
-			s.URL = l.absolute(s.URL)
+			forgotten := hostFirst.MatchString(s.URL)
+			if s.URL = l.absolute(s.URL); forgotten && !exists(s.URL) {
+				b.Fail("url", "url names no directory; if it is on a server, start it with https:// or ssh://")
+			}
 		}
 	}
 	l.path(b, "dir", &s.Dir)

@@ -3,6 +3,7 @@ package hclfile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -60,6 +61,10 @@ func describe(diag *hcl.Diagnostic) string {
 		return "this name cannot be used here; if it is text, put it in double quotes"
 	case "Duplicate object key", "Invalid JSON keyword":
 		return diag.Summary
+	case "Call to unknown function":
+		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallUnknownDiagExtra](diag); ok && slices.Contains([]string{"env", "file"}, call.CalledFunctionName()) {
+			return call.CalledFunctionName() + "() cannot be used here; put the value in a credential set, in the daemon's configuration"
+		}
 	case "Invalid function argument", "Error in function call":
 		call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 		if !ok {

@@ -13,6 +13,9 @@ import (
 // maxOperators bounds one expression's operators, each of which can deepen its tree.
 const maxOperators = 10_000
 
+// maxDigits bounds a number as it is written, for the time to read one grows with its square.
+const maxDigits = 1000
+
 // limits are checked before parsing: HCL's parsers recurse without a bound, and a stack overflow
 // ends the whole process.
 type limits struct{ size, tokens, nesting int }
@@ -41,10 +44,28 @@ func count(content []byte, set string) (total int) {
 	return total
 }
 
+func tooManyDigits(at Place) error {
+	return at.Errorf("the number has more than the limit of %d digits", maxDigits)
+}
+
+// fewDigits reports whether no number in the content can pass the limit.
+func fewDigits(content []byte) bool {
+	run := 0
+	for _, char := range content {
+		if run++; (char < '0' || char > '9') && char != '.' {
+			run = 0
+		}
+		if run > maxDigits {
+			return false
+		}
+	}
+	return true
+}
+
 type lexer func(content []byte, name string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 
 func (l limits) checkNative(name string, content []byte, lex lexer) error {
-	if len(content) <= l.tokens && count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators {
+	if len(content) <= l.tokens && count(content, "([{") <= l.nesting && count(content, "[?!+-*/%<>=&|") <= maxOperators && fewDigits(content) {
 		return nil
 	}
 	// A token takes a hundred bytes, so a large file is scanned in growing parts, to refuse it early.
@@ -79,6 +100,9 @@ func (l limits) checkTokens(tokens hclsyntax.Tokens) error {
 	for i, token := range tokens {
 		if i == l.tokens {
 			return l.tooLong(At(token.Range))
+		}
+		if token.Type == hclsyntax.TokenNumberLit && len(token.Bytes) > maxDigits {
+			return tooManyDigits(At(token.Range))
 		}
 		innermost := open[len(open)-1]
 		if deepens(token.Type) {
@@ -128,7 +152,7 @@ func deepens(token hclsyntax.TokenType) bool {
 }
 
 func (l limits) checkJSON(name string, content []byte) error {
-	if len(content) <= l.tokens && count(content, "[{") <= l.nesting {
+	if len(content) <= l.tokens && count(content, "[{") <= l.nesting && fewDigits(content) {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
@@ -142,6 +166,9 @@ func (l limits) checkJSON(name string, content []byte) error {
 		}
 		if err != nil {
 			return here().Errorf("the file is not valid JSON")
+		}
+		if number, _ := token.(json.Number); len(number) > maxDigits {
+			return tooManyDigits(here())
 		}
 		switch token {
 		case json.Delim('{'), json.Delim('['):

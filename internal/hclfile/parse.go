@@ -5,6 +5,7 @@ package hclfile
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -26,7 +27,18 @@ func Parse(name string, content []byte) (*hcl.File, error) {
 	if err := bounds.checkSize(name, content); err != nil {
 		return nil, err
 	}
-	return parseNative(name, CleanLines(content), bounds)
+	file, err := parseNative(name, CleanLines(content), bounds)
+	if err != nil || utf8.Valid(file.Bytes) {
+		return file, err
+	}
+	// HCL lets some invalid sequences pass in a string, which would not be stored as they are.
+	tokens, _ := hclsyntax.LexConfig(file.Bytes, name, hcl.InitialPos) // It has parsed.
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && !utf8.Valid(token.Bytes) {
+			return nil, At(token.Range).Errorf("this is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return file, nil
 }
 
 func codeLimits() limits { return limits{size: MaxCodeSize, tokens: 2_000_000, nesting: 500} }

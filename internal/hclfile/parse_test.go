@@ -26,6 +26,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"splats":               {"a = b" + strings.Repeat("[*]", 20_000), "limit of 10000 operators"},
 		"directives":           {`a = "` + strings.Repeat("%{if true}", 20_000) + `"`, "limit of 10000 operators"},
 		"size, with CRLF":      {strings.Repeat("# a comment\r\n", hclfile.MaxSize)[:hclfile.MaxSize+1], "larger than the limit"},
+		"digits":               {"a = " + strings.Repeat("9", 1001), "limit of 1000 digits"},
+		"an overlong sequence": {"a = \"\xc0\xa5\"", "f:1: this is not UTF-8"},
 		"Latin-1":              {"a = \"\xe9\"", "UTF-8"},
 	} {
 		if _, err := hclfile.Parse("f", []byte(test.content)); err == nil || !strings.Contains(err.Error(), test.want) {
@@ -40,6 +42,10 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "limit of 2000000 words and signs") {
 		t.Errorf("long JSON: got %v", err)
 	}
+	_, err = hclfile.ParseCode("f.tf.json", []byte(strings.Repeat("9", 1001)))
+	if err == nil || !strings.Contains(err.Error(), "limit of 1000 digits") {
+		t.Errorf("a long number in JSON: got %v", err)
+	}
 }
 
 func TestInputWithinTheLimitsIsRead(t *testing.T) {
@@ -50,6 +56,8 @@ func TestInputWithinTheLimitsIsRead(t *testing.T) {
 		"a long comment":       "/*" + strings.Repeat("[ ", 50_000) + "*/",
 		"UTF-16":               "\xff\xfea\x00=\x001\x00",
 		"at the size limit":    "#" + strings.Repeat("x", hclfile.MaxSize-1),
+		"digits in text":       `a = "` + strings.Repeat("9", 2000) + `"`,
+		"Latin-1 in a comment": "# caf\xe9\na = 1",
 		"heredoc at the end":   "a = <<E\nx\nE",
 	} {
 		if _, err := hclfile.Parse("f", []byte(content)); err != nil {

@@ -153,6 +153,7 @@ func faults() map[string]string {
 		configuration("name: ../a", "hcl: x"): "no valid name",
 		configuration("name: a", ""):          "either spec.hcl or spec.remote",
 
+		"a: 1\n--- password: HUSH":                                           "document separator: ...",
 		inJSON("a", `"hcl": "x", "variable": {"n": [1e999999]}`):             "out of range",
 		configuration("name: a", "hcl: x, backend: {inline: 'backend {'}"):   "spec.backend.inline:1: ",
 		configuration("name: a", "hcl: x, backend: {backendType: s3}"):       "no settings for the backendType",
@@ -176,6 +177,7 @@ func TestEveryDocumentIsReadHoweverItWasSaved(t *testing.T) {
 	rig.Check(t, err)
 	for name, content := range map[string]string{
 		"by PowerShell": wide,
+		"with CR":       "---\r" + configuration("name: a", "hcl: é") + "\r---\r" + configuration("name: b", "hcl: é"),
 		"by jq":         inJSON("a", `"hcl": "é", "backend": { }`) + inJSON("b", `"hcl": "\u00e9"`),
 	} {
 		if stacks := converted(t, content); len(stacks) != 2 || stacks[1].Dir != "b" || stacks[1].Files["main.tf"] != "é" {

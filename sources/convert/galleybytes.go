@@ -97,7 +97,7 @@ func (d *draft) galleyTask(option *field) {
 			d.note(script.at("inline"), "not carried for the task %q, which has no hook", task)
 		default:
 			d.addHook(point, task, code)
-			d.note(script.at("inline"), "now a %s hook: it runs in the manifest's directory, without the operator's TFO_* variables", point)
+			d.note(script.at("inline"), "now a %s hook: it runs in the manifest's directory, without the operator's TFO_* variables, and a plan's hooks run at every drift check", point)
 		}
 	}
 }

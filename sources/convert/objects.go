@@ -37,7 +37,7 @@ func Read(name string, r io.Reader) ([]Object, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB; split it", name, maxSize>>20)
 	}
 	var objects []Object
-	documents := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(hclfile.Clean(content)), 4096)
+	documents := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(hclfile.CleanLines(content)), 4096)
 	for number := 1; ; number++ {
 		var document json.RawMessage
 		err := documents.Decode(&document)
@@ -51,7 +51,7 @@ func Read(name string, r io.Reader) ([]Object, error) {
 		}
 		if err != nil {
 			cause := strings.TrimPrefix(err.Error(), "error converting YAML to JSON: ")
-			return nil, fmt.Errorf("%s: %s", place, quoted.ReplaceAllString(cause, "..."))
+			return nil, fmt.Errorf("%s: %s", place, quoted.ReplaceAllString(cause, "${1}..."))
 		}
 		if objects, err = appendObject(objects, place, data); err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func Read(name string, r io.Reader) ([]Object, error) {
 }
 
 // quoted finds where the YAML parser quotes the text, which may be a secret.
-var quoted = regexp.MustCompile("`[^`]*`|'[^']{2,}'|map\\[.*|\\[\\]interface.*")
+var quoted = regexp.MustCompile("`[^`]*`|'[^']{2,}'|map\\[.*|\\[\\]interface.*|(separator: ).*")
 
 func appendObject(objects []Object, place string, data json.RawMessage) ([]Object, error) {
 	var head struct {

@@ -46,7 +46,7 @@ func (k knownHosts) check(host string, _ net.Addr, key ssh.PublicKey) error {
 	line := knownhosts.Line([]string{host}, key)
 	switch {
 	case knownhosts.IsHostUnknown(err):
-		return hostKeyError(fmt.Sprintf("host key unknown; %s add this line to known_hosts: %s", advice, line))
+		return hostKeyError(fmt.Sprintf("host key unknown; %s then in the configuration, add this line to known_hosts: %s", advice, line))
 	case knownhosts.IsHostKeyChanged(err):
 		return hostKeyError(fmt.Sprintf("host key changed, so this may be another server; %s replace its line in known_hosts with: %s", advice, line))
 	}

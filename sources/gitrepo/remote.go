@@ -78,7 +78,7 @@ func (r *Remote) talk(ctx context.Context, use func(context.Context, *server) er
 	var secrets redact.Redactor
 	_, password := r.Address.Login()
 	secrets.Add(login.Token, password)
-	return fmt.Errorf("%s: %s", r.Address, secrets.Text(explain(err)))
+	return fmt.Errorf("%s: %s", r.Address, secrets.Text(explain(err, login.Token+password != "")))
 }
 
 func (r *Remote) converse(ctx context.Context, login stack.GitLogin, use func(*server) error) error {
@@ -110,9 +110,11 @@ func (r *Remote) connect(ctx context.Context, login stack.GitLogin) (session, er
 	}
 }
 
-func explain(err error) string {
-	switch {
-	case errors.Is(err, transport.ErrAuthenticationRequired), errors.Is(err, transport.ErrAuthorizationFailed):
+func explain(err error, withToken bool) string {
+	switch denied := errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed); {
+	case denied && withToken:
+		return "authentication failed; check that the token is valid, goes with username, and may read the repository"
+	case denied:
 		return "authentication failed; set a token that may read the repository"
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		return "repository not found; check the URL, and that the token may read it"

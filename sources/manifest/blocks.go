@@ -2,11 +2,11 @@ package manifest
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"driftless/internal/hclfile"
 	"driftless/internal/schedule"
@@ -124,16 +124,15 @@ func readWindow(b *hclfile.Body) (window stack.Window) {
 	return window
 }
 
-var secretName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?/[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
-
 func (d *draft) readExport(b *hclfile.Body) {
 	var target string
-	if b.Text("kubernetes_secret", &target) && !secretName.MatchString(target) {
+	set := b.Text("kubernetes_secret", &target)
+	namespace, name, _ := strings.Cut(target, "/")
+	if set && len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
 		b.Fail("kubernetes_secret", `kubernetes_secret must be "NAMESPACE/NAME", in lower-case letters, digits and "-"`)
 	}
 	b.Require("kubernetes_secret")
-	d.Export = &stack.Export{}
-	d.Export.Namespace, d.Export.Name, _ = strings.Cut(target, "/")
+	d.Export = &stack.Export{Namespace: namespace, Name: name}
 	included := names(b, "include", &d.Export.Include)
 	if included && len(d.Export.Include) == 0 {
 		// Stored, an empty list is no list, which would export every output.

@@ -41,6 +41,15 @@ func (d *draft) clone() *draft {
 	return &c
 }
 
+// items counts the entries of which each stack has its own copy.
+func (d *draft) items() int {
+	count := len(d.Variables) + len(d.Env) + len(d.Dependencies) + len(d.Hooks) + len(d.VarFiles) + len(d.BackendFiles) + len(d.Watch)
+	if d.Backend != nil {
+		count += len(d.Backend.Attributes) + len(d.Backend.Blocks)
+	}
+	return count
+}
+
 // read lays one body over the draft.
 func (d *draft) read(b *hclfile.Body, inConfig bool) {
 	if b.Text("name", &d.Name) {

@@ -69,7 +69,7 @@ func faults() map[string]string {
 		"variables = {\n a = [\n HUSH]\n}":              `3: a variable can refer only to`,
 		`variables = { a = dependency.net.vpc }`:        `1: a variable can refer only to`,
 		`variables = { a = dependency.net.outputs.id }`: `1: there is no dependency "net"`,
-		`variables = { a = file("x") }`:                 `1: Call to unknown function`,
+		`variables = { a = file("x") }`:                 `1: file() cannot be used here; put the value in a credential set`,
 		`variables = { a = range(secret.n) }`:           `1: Call to unknown function`,
 		`variables = { a = tonumber("HUSH") }`:          `1: tonumber() cannot take these arguments`,
 		`variables = { a = 1 / 0 }`:                     `1: a: a number is infinite`,
@@ -158,4 +158,14 @@ func FuzzParse(f *testing.F) {
 			_, _ = manifest.Resolve(spec, nil, nil) // It may fail, but not panic.
 		}
 	})
+}
+
+func TestStackBlocksCannotMultiplyTheSharedSettings(t *testing.T) {
+	text := "watch = [" + strings.Repeat(`"a",`, 25_000) + "]\n"
+	for i := range 10 {
+		text += fmt.Sprintf("stack s%d {}\n", i)
+	}
+	if _, err := manifest.Parse("s", "app", []byte(text), manifest.Defaults{}); err == nil || !strings.Contains(err.Error(), "200000 variables and other items") {
+		t.Errorf("got %v", err)
+	}
 }

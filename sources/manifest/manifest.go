@@ -20,8 +20,11 @@ import (
 // FileName is the name of the file that makes a directory a stack.
 const FileName = "driftless.hcl"
 
-// maxStacks bounds a manifest's stack blocks, each of which copies the shared settings.
-const maxStacks = 1000
+// Each stack block copies the shared settings, so both their number and all that they hold are bounded.
+const (
+	maxStacks = 1000
+	maxItems  = 200_000
+)
 
 // Defaults is a source's defaults block. The zero value is none.
 type Defaults struct{ settings *draft }
@@ -58,18 +61,19 @@ func Parse(source, dir string, content []byte, defaults Defaults) ([]stack.Spec,
 	meter(file.Body.(*hclsyntax.Body))
 
 	var specs []stack.Spec
+	var items int
 	err = hclfile.Decode(file, &hcl.EvalContext{Functions: Functions()}, func(body *hclfile.Body) {
 		add := func(settings *draft, label string) {
 			spec, err := settings.finish(source, dir, label)
 			body.Check("", err)
-			specs = append(specs, spec)
+			specs, items = append(specs, spec), items+settings.items()
 		}
 		shared := cmp.Or(defaults.settings, newDraft()).clone()
 		shared.read(body, false)
 		body.NamedBlocks("stack", func(block *hclfile.Body) {
-			if len(specs) == maxStacks {
+			if len(specs) == maxStacks || items > maxItems {
 				block.Rest()
-				body.Fail("", "the manifest has more than the limit of %d stack blocks", maxStacks)
+				body.Fail("", "the manifest has more than the limit of %d stack blocks, or of %d variables and other items in them; split it", maxStacks, maxItems)
 				return
 			}
 			if !validLabel.MatchString(block.Label) {
