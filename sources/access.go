@@ -45,10 +45,8 @@ func newAccess(cfg Config) (_ *access, err error) {
 		user, password := a.own.Login()
 		a.login.Username, a.login.Token = cmp.Or(a.login.Username, user), cmp.Or(a.login.Token, password)
 	}
-	if cfg.Proxy != "" {
-		if a.proxy, err = url.Parse(cfg.Proxy); err != nil || a.proxy.Host == "" {
-			return nil, errors.New("proxy must be a URL such as http://proxy.example.com:3128") // It may hold a password.
-		}
+	if a.proxy, err = gitrepo.ParseProxy(cfg.Proxy); err != nil {
+		return nil, fmt.Errorf("proxy: %w", err)
 	}
 	if cfg.GitHubApp != nil {
 		if a.app, err = a.installation(*cfg.GitHubApp); err != nil {

@@ -133,3 +133,22 @@ func TestALoginGoesToItsOwnHostOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestSubmodulesCountTowardsTheLimits(t *testing.T) {
+	t.Parallel()
+	repo := repoWith(t, files{"x": ""})
+	for range 3 { // Each holds the one before a hundred times.
+		outer, pinned := rig.NewRepo(t), repo.Git("rev-parse", "HEAD")
+		var declared strings.Builder
+		add := []string{"update-index", "--add"}
+		for i := range 100 {
+			fmt.Fprintf(&declared, "[submodule \"m%d\"]\npath = m%[1]d\nurl = %s\n", i, repo.Dir)
+			add = append(add, "--cacheinfo", fmt.Sprintf("160000,%s,m%d", pinned, i))
+		}
+		write(t, outer.Dir, files{".gitmodules": declared.String()})
+		outer.Git(append(add, ".gitmodules")...)
+		outer.Git("commit", "-qm", "Pin")
+		repo = outer
+	}
+	says(t, fetchError(t, open(t, Config{URL: repo.Dir})), "limit of 500000 directories")
+}

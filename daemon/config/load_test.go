@@ -186,7 +186,7 @@ func faults() map[string]string {
 		`engine { cli_config = "x" }`:   `1: cli_config must be the path of a file`,
 
 		`source "a" { url = "htps://a:HUSH@example.com/a" }`: `1: url: the scheme "htps" is not supported`,
-		`source "a" { url = "example.com/acme/infra" }`: `1: url names no directory`,
+		`source "a" { url = "example.com/acme/infra" }`:      `1: url names no directory`,
 		`source "a" {}`:                                      `1: a source takes either url`,
 		`source "a/b" { dir = "x" }`:                         `1: a source's name`,
 		source("") + "\n" + source(""):                       `5: source "a" is already defined`,
@@ -194,6 +194,7 @@ func faults() map[string]string {
 		source(`webhook_secret = ""`):                        `3: webhook_secret is empty`,
 		source(`token = "# a note\nHUSH"`):                   `3: token holds several lines`,
 		`credentials "a" { files = { A = file("absent") } }`: `1: file(): open `,
+		source(`proxy = "a:HUSH@b"`):                         `3: proxy: it must be a URL`,
 		source(`ssh_key = "HUSH"`):                           `3: ssh_key must be PEM text`,
 		source(`paths = []`):                                 `3: paths is an empty list`,
 		source(`signing_keys = []`):                          `3: signing_keys is an empty list`,

@@ -33,6 +33,8 @@ func (l *loader) readSource(b *hclfile.Body) {
 	globs(b, "paths", &s.Paths)
 	s.Login = l.readLogin(b)
 	l.oneLine(b, "proxy", &s.Proxy)
+	_, err := gitrepo.ParseProxy(s.Proxy)
+	b.Check("proxy", err)
 	notEmpty(b, "signing_keys", &s.SigningKeys)
 	l.oneLine(b, "webhook_secret", &s.WebhookSecret)
 

@@ -33,13 +33,36 @@ func read[T any](b *Body, key string, into *T, as cty.Type, want string) bool {
 	var result T
 	// A number is not taken for a string: version = 1.10 would become "1.1".
 	if value.Type() != cty.Number || (as == cty.Number && InRange(value)) {
-		if converted, err := convert.Convert(value, as); err == nil && gocty.FromCtyValue(converted, &result) == nil {
+		if converted, err := convertTo(value, as); err == nil && gocty.FromCtyValue(converted, &result) == nil {
 			*into = result
 			return true
 		}
 	}
 	b.Fail(key, "%s must be %s", key, want)
 	return false
+}
+
+// convertTo converts a written-out list or map an item at a time. Given the whole, cty compares every item's type with every other's.
+func convertTo(value cty.Value, as cty.Type) (_ cty.Value, err error) {
+	switch {
+	case as.IsListType() && value.Type().IsTupleType() && value.LengthInt() > 0:
+		items := value.AsValueSlice()
+		for i := range items {
+			if items[i], err = convert.Convert(items[i], as.ElementType()); err != nil {
+				return cty.NilVal, err
+			}
+		}
+		return cty.ListVal(items), nil
+	case as.IsMapType() && value.Type().IsObjectType() && value.LengthInt() > 0:
+		items := value.AsValueMap()
+		for name := range items {
+			if items[name], err = convert.Convert(items[name], as.ElementType()); err != nil {
+				return cty.NilVal, err
+			}
+		}
+		return cty.MapVal(items), nil
+	}
+	return convert.Convert(value, as)
 }
 
 // String reads text.

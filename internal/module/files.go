@@ -29,6 +29,12 @@ func IsTofuOnly(name string) bool {
 	return language == ".tofu"
 }
 
+// IsAutoVarFile reports whether the engines read a variable file of this name without being told to.
+func IsAutoVarFile(name string) bool {
+	name = strings.TrimSuffix(name, ".json")
+	return name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+}
+
 func isOverride(name string) bool {
 	stem, _, _ := split(name)
 	return stem == "override" || strings.HasSuffix(stem, "_override")

@@ -34,8 +34,7 @@ func warnings(dir *directory) []string {
 
 // readWithoutAsking is false for a variable file that the engine reads only when told to.
 func readWithoutAsking(name string) bool {
-	plain := strings.TrimSuffix(name, ".json")
-	return !isVarFile(name) || plain == "terraform.tfvars" || strings.HasSuffix(plain, ".auto.tfvars")
+	return !isVarFile(name) || module.IsAutoVarFile(name)
 }
 
 // missingSettings lists those that a partial configuration leaves to init's arguments.

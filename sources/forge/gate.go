@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"sync"
@@ -37,12 +37,9 @@ type gate struct {
 }
 
 func newGate(cfg Config) (*gate, error) {
-	var proxy *url.URL
-	if cfg.Proxy != "" {
-		var err error
-		if proxy, err = url.Parse(cfg.Proxy); err != nil {
-			return nil, errors.New("proxy is not a URL")
-		}
+	proxy, err := gitrepo.ParseProxy(cfg.Proxy)
+	if err != nil {
+		return nil, fmt.Errorf("proxy: %w", err)
 	}
 	transport, err := gitrepo.HTTPTransport(cfg.CA, proxy)
 	if err != nil {

@@ -18,6 +18,16 @@ import (
 // Azure DevOps take any.
 const TokenUser = "x-access-token"
 
+// ParseProxy gives nil for no text. Its error does not quote the text, which may hold a password.
+func ParseProxy(text string) (proxy *url.URL, err error) {
+	if text != "" {
+		if proxy, err = url.Parse(text); err != nil || proxy.Host == "" {
+			return nil, errors.New("it must be a URL such as http://proxy.example.com:3128")
+		}
+	}
+	return proxy, nil
+}
+
 // HTTPTransport trusts the PEM certificates beside the system's, and goes through the proxy, or
 // else the environment's.
 func HTTPTransport(ca string, proxy *url.URL) (*http.Transport, error) {

@@ -78,7 +78,7 @@ func (s *search) call(call module.Call, chain []string) {
 // variables takes the paths in the values that the engine is given. It runs in the root module's directory.
 func (s *search) variables(dir tree.Node, varFiles []tree.Node) {
 	for _, entry := range dir.Dir.Entries {
-		if name := strings.TrimSuffix(entry.Name, ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
+		if module.IsAutoVarFile(entry.Name) {
 			varFiles = append(varFiles, s.resolve(dir.Child(entry).Path))
 		}
 	}

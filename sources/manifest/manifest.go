@@ -3,9 +3,6 @@ package manifest
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"path"
 	"regexp"
@@ -13,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"driftless/internal/digest"
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 )
@@ -40,11 +38,7 @@ func ReadDefaults(body *hclfile.Body) Defaults {
 }
 
 // Digest changes when the defaults do.
-func (d Defaults) Digest() string {
-	data, _ := json.Marshal(d.settings) // It is plain data.
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
+func (d Defaults) Digest() string { return digest.Of(d.settings) }
 
 // ID is the ID of the stack that has this name or, lacking one, this directory.
 func ID(source, name string) stack.ID { return stack.ID(path.Join(source, name)) }
