@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -78,8 +79,19 @@ func (d *Daemon) AcceleratorCache() string { return filepath.Join(d.DataDir, "sc
 // Launch runs `driftless serve`, and waits for nothing.
 func (d *Daemon) Launch() *Process {
 	d.t.Helper()
-	d.lives = append(d.lives, Background(d.t, d.Command("serve")))
-	return d.Process()
+	serve := d.Command("serve")
+	// Commands start by the thousand, so only the daemon is worth the race detector's cost.
+	if raced := os.Getenv("DRIFTLESS_TEST_DAEMON"); raced != "" {
+		serve.Path, serve.Env = raced, append(serve.Env, "GORACE=atexit_sleep_ms=0")
+	}
+	process := Background(d.t, serve)
+	d.t.Cleanup(func() {
+		if _, report, raced := strings.Cut(process.Log(), "WARNING: DATA RACE"); raced {
+			d.t.Errorf("the daemon has a data race:%s", report)
+		}
+	})
+	d.lives = append(d.lives, process)
+	return process
 }
 
 // Start runs `driftless serve`, and waits until it is ready.
