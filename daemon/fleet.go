@@ -39,19 +39,23 @@ func (f fleet) Obstacle(id stack.ID) string {
 	return f.d.obstacle(f.d.entries[id])
 }
 
-func (f fleet) Claim(id stack.ID, at stack.Location) stack.ID {
+func (f fleet) Claim(id stack.ID, at stack.Location, lineage string) stack.ID {
 	f.d.mu.Lock()
 	defer f.d.mu.Unlock()
 	e := f.d.entries[id]
-	if e.Ledger.Memory.Location == at {
-		return ""
-	}
+	moves := e.Ledger.Memory.Location != at
 	for _, other := range f.d.entries {
-		if other != e && (other.Ledger.Memory.Location == at || other.claimed == at) {
+		has := &other.Ledger.Memory
+		taken := moves && (has.Location == at || other.claimed == at)
+		// Only the state itself can tell that two addresses are one server.
+		aliased := lineage != "" && has.Seen.Lineage == lineage && has.Location != at && has.Location.Name() == at.Name()
+		if other != e && (taken || aliased) {
 			return other.ID
 		}
 	}
-	e.claimed = at
+	if moves {
+		e.claimed = at
+	}
 	return ""
 }
 

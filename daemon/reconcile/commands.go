@@ -114,7 +114,11 @@ func (t *Turn) pullOwn(ctx context.Context, g *goal) (runner.Result, error) {
 	}
 	result := t.launch(ctx, g.req, runner.OpPull)
 	if result.Setup != nil {
-		if owner := t.Fleet.Claim(t.ID, result.Setup.Location); owner != "" {
+		var lineage string
+		if result.State != nil {
+			lineage = result.State.Lineage
+		}
+		if owner := t.Fleet.Claim(t.ID, result.Setup.Location, lineage); owner != "" {
 			return result, errors.New(gate.Shared(result.Setup.Location, owner).Message)
 		}
 	}

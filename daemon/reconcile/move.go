@@ -23,9 +23,7 @@ func (t *Turn) findState(ctx context.Context, p *Proposal) error {
 	f, memory := &p.facts, t.Ledger.Memory
 	awaited := t.Ledger.Awaits
 	t.Ledger.Awaits = ""
-	if f.Location != memory.Location {
-		f.SharedWith = t.Fleet.Claim(t.ID, f.Location)
-	}
+	f.SharedWith = t.Fleet.Claim(t.ID, f.Location, f.State.Lineage)
 	if stateless := memory.Seen.Resources == 0 && !memory.Applied && !t.Ledger.AsNew; stateless && p.intent == gate.Reconcile {
 		departed := t.Fleet.Departed()
 		if former := holder(departed, *f); former != "" {

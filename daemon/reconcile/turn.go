@@ -47,8 +47,9 @@ type Fleet interface {
 	MayApply(t *Turn) bool
 	// Obstacle says which other stack this one has to wait for, or returns "".
 	Obstacle(id stack.ID) string
-	// Claim reserves a state location for a stack, unless it returns another that has it.
-	Claim(id stack.ID, at stack.Location) (owner stack.ID)
+	// Claim reserves a state location for a stack, unless it returns another that has it, or that
+	// has the state of this lineage at another address of its server.
+	Claim(id stack.ID, at stack.Location, lineage string) (owner stack.ID)
 	// Departed returns the stacks that git no longer asks for.
 	Departed() []store.Record
 	// Borrow calls use with another stack's turn.

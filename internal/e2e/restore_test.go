@@ -58,7 +58,7 @@ func TestRestoreIntoAnotherBackend(t *testing.T) {
 		d.Must("restore", app, "--yes")
 		d.Converge()
 		newest := d.Snapshots(app)[0]
-		if state, _ := aws.Object("state", "app"); !strings.Contains(state, newest.Lineage) || newest.Location != "s3 bucket=state key=app" {
+		if state, _ := aws.Object("state", "app"); !strings.Contains(state, newest.Lineage) || newest.Location.Name() != "s3 bucket=state key=app" {
 			t.Fatalf("the bucket holds %q, and the newest snapshot is %+v", state, newest)
 		}
 		w.expect("create a")

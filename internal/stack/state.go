@@ -1,6 +1,9 @@
 package stack
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // State describes one version of a stack's state. The zero value means that there is none.
 type State struct {
@@ -16,6 +19,12 @@ func (s State) Exists() bool { return s.Lineage != "" }
 // Location says where a state is kept, without credentials: "s3 bucket=acme key=db.tfstate".
 // Two stacks have the same Location when they read and write the same state.
 type Location string
+
+// Name is the location less its server, which can go by several addresses.
+func (l Location) Name() string {
+	name, _, _ := strings.Cut(string(l), " server=")
+	return name
+}
 
 // Lock is a held state lock.
 type Lock struct {

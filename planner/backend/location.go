@@ -48,13 +48,13 @@ type place struct {
 
 type part struct{ name, value string }
 
+// parts end with the server, if there is one, as Location.Name needs.
 func (p place) parts() []part {
 	const file = "terraform.tfstate"
 	bucket, key := part{"bucket", p.text("bucket")}, p.text("key")
 	switch p.Type {
 	case "s3":
-		// The endpoint is left out, for one server can have many.
-		return []part{bucket, {"key", p.underWorkspace("env:", key)}}
+		return []part{bucket, {"key", p.underWorkspace("env:", key)}, {"server", p.s3Server()}}
 	case "oci":
 		return []part{{"namespace", p.text("namespace")}, bucket, {"key", p.underWorkspace("tf-state-env", cmp.Or(key, file))}}
 	case "gcs":
@@ -92,6 +92,17 @@ func (p place) parts() []part {
 		fmt.Fprintln(&all, name, p.text(name))
 	}
 	return []part{{"settings", digest(all.String())}, {"workspace", p.workspace}}
+}
+
+// s3Server is "" for AWS, all of whose endpoints reach the same buckets.
+func (p place) s3Server() string {
+	var endpoints struct{ S3 string }
+	_ = json.Unmarshal(p.Config["endpoints"], &endpoints) // Mostly there are none.
+	name := strings.ToLower(server(cmp.Or(endpoints.S3, p.setting("endpoint", "AWS_ENDPOINT_URL_S3"), p.env["AWS_S3_ENDPOINT"], p.env["AWS_ENDPOINT_URL"])))
+	if strings.Contains(name, ".amazonaws.com") {
+		return ""
+	}
+	return name
 }
 
 func (p place) hcp() []part {

@@ -37,6 +37,8 @@ func TestOneStateHasOneLocation(t *testing.T) {
 	for group, spellings := range [][]string{
 		{`s3 prod {"bucket": "b", "key": "k"}`, `s3 prod {"bucket": "b", "key": "k", "workspace_key_prefix": "env:"}`, `s3 default {"bucket": "b", "key": "env:/prod/k"}`},
 		{`s3 prod {"bucket": "b", "key": "k", "workspace_key_prefix": ""}`, `s3 default {"bucket": "b", "key": "prod/k"}`},
+		{`s3 default {"bucket": "b", "key": "k"}`, `s3 default {"bucket": "b", "key": "k", "endpoints": {"s3": "https://s3.eu-west-1.amazonaws.com"}}`},
+		{`s3 default {"bucket": "b", "key": "k", "endpoint": "minio:9000"}`, `s3 default {"bucket": "b", "key": "k", "endpoints": {"s3": "https://MinIO:9000/"}}`},
 		{`gcs default {"bucket": "b", "prefix": "app"}`, `gcs default {"bucket": "b", "prefix": "/app/"}`},
 		{`gcs prod {"bucket": "b", "prefix": "app"}`},
 		{`azurerm prod {"storage_account_name": "a", "container_name": "c", "key": "k"}`, `azurerm default {"storage_account_name": "a", "container_name": "c", "key": "kenv:prod"}`},
