@@ -109,7 +109,9 @@ func (d *Daemon) Logs(ctx context.Context, q api.LogsQuery, out io.Writer) error
 	at := slices.IndexFunc(runs, func(run stack.Run) bool {
 		return run.Stack == q.Stack && (run.ID == q.Run || q.Run == "" && saysMore(run))
 	})
-	if at < 0 {
+	if _, err := look(d, q.Stack, (*entry).tracked); at < 0 && err != nil {
+		return err
+	} else if at < 0 {
 		return api.Errorf(api.CodeNotFound, "%s has no such run; `driftless runs` lists them", q.Stack)
 	}
 	run := runs[at].ID

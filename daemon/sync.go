@@ -139,7 +139,7 @@ func (d *Daemon) checkApproval(ctx context.Context, e *entry, req api.ApproveReq
 }
 
 func superseded(req api.ApproveRequest) error {
-	return api.Errorf(api.CodeConflict, "plan %s is superseded, and nothing was applied; `driftless plan %s` shows the one that waits now",
+	return api.Errorf(api.CodeConflict, "plan %s is superseded or mistyped, and nothing was applied; `driftless plan %s` shows the one that waits now",
 		req.Plan, req.Stack.ShellWord())
 }
 

@@ -140,6 +140,9 @@ func (r *restoration) show(results []api.Restored) {
 		}
 		out.printf("%s from %s: %s in the state\n", out.paint(bold, clean(result.Stack)), clean(origin), phrase.Count(len(result.Changes), "difference"))
 		out.changes(result.Changes, phrase.Happened)
+		if result.OtherLineage {
+			out.printf("It is of another lineage than the state that it replaces: make sure that it is this stack's.\n")
+		}
 	}
 }
 

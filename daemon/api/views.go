@@ -156,6 +156,8 @@ type Restored struct {
 	Snapshot stack.SnapshotID `json:"snapshot"`
 	// Changes lead from the backend's state to the restored one.
 	Changes []stack.Change `json:"changes"`
-	Written bool           `json:"written"`
-	Error   string         `json:"error"`
+	// OtherLineage is set if the two states have no past in common, as with another stack's.
+	OtherLineage bool   `json:"other_lineage"`
+	Written      bool   `json:"written"`
+	Error        string `json:"error"`
 }

@@ -121,9 +121,15 @@ type applyFailure struct {
 func (f *applyFailure) Unwrap() error { return f.Failure }
 
 func (t *Turn) lockedOut(lock stack.Lock) error {
+	holder := lock.Who
+	if !lock.Created.IsZero() { // HCP Terraform and pg tell no time, and pg no ID.
+		holder += " since " + lock.Created.UTC().Format(time.RFC3339)
+	}
+	if lock.ID != "" {
+		holder += " (lock " + lock.ID + ")"
+	}
 	return halted(stack.Waiting, stack.ReasonLocked,
-		"the state is locked by %s since %s (lock %s); driftless waits for it, and if its holder is gone `driftless unlock %s` releases it",
-		lock.Who, lock.Created.UTC().Format(time.RFC3339), lock.ID, t.ID.ShellWord()).retried()
+		"the state is locked by %s; driftless waits for it, and if its holder is gone `driftless unlock %s` releases it", holder, t.ID.ShellWord()).retried()
 }
 
 func suspects(progress *runner.Progress, planned []stack.Address) map[stack.Address]string {

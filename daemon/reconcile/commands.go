@@ -82,7 +82,7 @@ func (t *Turn) Unprotect(addresses []stack.Address) error {
 	var blocks []stack.Address
 	for _, address := range addresses {
 		if !slices.Contains(memory.Protected, address.Block()) && !slices.Contains(memory.Lifted, address.Block()) {
-			return api.Errorf(api.CodeInvalid, "%s is not protected in %s, which protects %q", address, t.ID, memory.Protected)
+			return api.Errorf(api.CodeInvalid, "%s is not protected; `driftless status %s` lists what is", address, t.ID.ShellWord())
 		}
 		blocks = append(blocks, address.Block())
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"driftless/daemon/store"
@@ -118,7 +119,7 @@ func (t *Turn) stand(h *halt) {
 func (t *Turn) fail(ctx context.Context, err error) {
 	l, id := &t.Ledger, t.ID.ShellWord()
 	reason := reasonOf(err)
-	cause, wayOut := err.Error(), fmt.Sprintf("once that is mended, a push or `driftless sync %s` tries again at once", id)
+	cause, wayOut := strings.TrimRight(err.Error(), " .:"), fmt.Sprintf("once that is mended, a push or `driftless sync %s` tries again at once", id)
 	if reason == stack.ReasonTimeout {
 		wayOut = fmt.Sprintf("raise the manifest's timeout if it needs longer, or try again now with `driftless sync %s`", id)
 	}

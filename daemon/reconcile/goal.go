@@ -78,11 +78,14 @@ func (t *Turn) withEngine(ctx context.Context, recipe planner.Recipe) (*goal, er
 			return nil, failed(stack.ReasonInit, "%v", err)
 		}
 	}
-	constraints := slices.Clone(found.RequiredVersion[recipe.Engine])
-	if own := cmp.Or(found.Spec.Version, found.VersionFiles[recipe.Engine]); own != "" {
-		constraints = append(constraints, own)
+	var asked versionAsked
+	asked.add("the module's required_version", found.RequiredVersion[recipe.Engine]...)
+	if found.Spec.Version != "" {
+		asked.add("the manifest's version", found.Spec.Version)
+	} else if pinned := found.VersionFiles[recipe.Engine]; pinned != "" {
+		asked.add("a version file", pinned)
 	}
-	g, err := t.prepare(ctx, recipe, constraints)
+	g, err := t.prepare(ctx, recipe, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +105,7 @@ func (t *Turn) lastGood(ctx context.Context, intent gate.Intent) (*goal, error) 
 			recipe.DefaultBackend = &now
 		}
 	}
-	g, err := t.prepare(ctx, recipe, nil)
+	g, err := t.prepare(ctx, recipe, versionAsked{})
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +114,24 @@ func (t *Turn) lastGood(ctx context.Context, intent gate.Intent) (*goal, error) 
 	return g, nil
 }
 
-func (t *Turn) prepare(ctx context.Context, recipe planner.Recipe, constraints []string) (*goal, error) {
+// versionAsked holds the constraints on the engine's version, and where they stand.
+type versionAsked struct{ constraints, origins []string }
+
+func (v *versionAsked) add(origin string, constraints ...string) {
+	if len(constraints) > 0 {
+		v.constraints, v.origins = append(v.constraints, constraints...), append(v.origins, origin)
+	}
+}
+
+func (t *Turn) prepare(ctx context.Context, recipe planner.Recipe, asked versionAsked) (*goal, error) {
 	creds, variables, err := resolve(t.Config, recipe)
 	if err != nil {
 		return nil, failed(stack.ReasonManifest, "%v", err)
 	}
-	engine, err := t.Engines.Find(ctx, recipe.Engine, constraints, recipe.Version)
-	if err != nil {
+	engine, err := t.Engines.Find(ctx, recipe.Engine, asked.constraints, recipe.Version)
+	if err != nil && len(asked.origins) > 0 {
+		return nil, failed(stack.ReasonInit, "going by %s, %v", strings.Join(asked.origins, " and "), err)
+	} else if err != nil {
 		return nil, failed(stack.ReasonInit, "%v", err)
 	}
 	recipe.Version = engine.Version

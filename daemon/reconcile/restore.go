@@ -69,6 +69,7 @@ func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored
 	if now := present.State; r.IfLost && now.Lineage == wanted.Lineage && now.Serial >= wanted.Serial && t.Ledger.Memory.Loss(now.State) == "" {
 		return ErrIntact
 	}
+	outcome.OtherLineage = otherLineage(present, wanted)
 	if outcome.Changes, err = state.Diff(g.req.Path(runner.StateFile), r.File); err != nil || r.DryRun {
 		return err
 	}
@@ -82,6 +83,10 @@ func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored
 	}
 	outcome.Written = err == nil
 	return err
+}
+
+func otherLineage(present runner.Result, wanted stack.State) bool {
+	return present.State.Exists() && present.State.Lineage != wanted.Lineage
 }
 
 // readWanted's errors leave out the path, which is that of a copy in transit.
@@ -121,7 +126,7 @@ func (t *Turn) replace(ctx context.Context, g *goal, present runner.Result, r Re
 		return err
 	}
 	req := g.req
-	req.Force, req.HookEnv = present.State.Exists() && present.State.Lineage != wanted.Lineage, present.HookEnv
+	req.Force, req.HookEnv = otherLineage(present, wanted), present.HookEnv
 	err := t.writeState(ctx, g, req, stack.CauseAfterRestore)
 	if h, isHalt := errors.AsType[*halt](err); isHalt && h.Reason == stack.ReasonLocked {
 		*l = before

@@ -63,11 +63,12 @@ func (f *fleet) timeGet(url string) time.Duration {
 // openPages does what the overview's script does: it asks for the page again each time that it is told to.
 func (f *fleet) openPages(count int) (closeAll func()) {
 	ctx, stop := context.WithCancel(context.Background())
+	browsers := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: count}} // Each keeps its connection.
 	get := func(path string, read func(io.Reader)) {
 		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, f.URL+path, nil)
 		req.Header = signedIn()
 		req.Header.Set("Driftless-Refresh", "1")
-		if answer, err := http.DefaultClient.Do(req); err == nil {
+		if answer, err := browsers.Do(req); err == nil {
 			read(answer.Body)
 			answer.Body.Close()
 		}

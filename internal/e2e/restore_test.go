@@ -82,7 +82,7 @@ func TestRestoreFromAFile(t *testing.T) {
 	}
 
 	rig.Check(t, os.WriteFile(localState(d, app), []byte(rewritten(t, own, "first", "outside")), 0o600))
-	d.Must("restore", app, "--file", "from elsewhere", "--yes")
+	mentions(t, d.Must("restore", app, "--file", "from elsewhere", "--yes"), "another lineage")
 	d.Converge()
 	all := d.Snapshots(app)
 	if len(all) != 3 || all[0].Lineage != "another-lineage" || all[1].Cause != stack.CauseBeforeRestore {
