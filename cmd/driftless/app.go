@@ -1,9 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"driftless/daemon/api"
@@ -32,8 +32,9 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 
 // printJSON writes a command's data for a script.
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(api.WithoutNulls(value))
+	text, err := api.Marshal(value, jsontext.WithIndent("  "), jsontext.EscapeForHTML(false))
+	if err == nil {
+		_, err = a.out.Write(append(text, '\n'))
+	}
+	return err
 }

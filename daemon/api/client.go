@@ -60,7 +60,7 @@ func (e endpoint[In, Out]) ask(ctx context.Context, c *Client, in In) (out Out, 
 	if e.method == http.MethodGet {
 		return askJSON[Out](ctx, c, e.spec, encodeQuery(in), nil)
 	}
-	body, err := json.Marshal(WithoutNulls(in))
+	body, err := Marshal(in)
 	if err != nil {
 		return out, err
 	}
@@ -73,7 +73,7 @@ func askJSON[Out any](ctx context.Context, c *Client, route spec, query string, 
 		return out, err
 	}
 	defer answer.Body.Close()
-	if err := json.NewDecoder(answer.Body).Decode(&out); err != nil {
+	if err := unmarshal(answer.Body, &out); err != nil {
 		return out, c.lost(ctx, err)
 	}
 	return out, nil

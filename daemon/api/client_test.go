@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -38,7 +37,7 @@ func overSocket(t *testing.T, script apitest.Script) (*api.Client, *apitest.Serv
 
 func asJSON(t *testing.T, value any) string {
 	t.Helper()
-	encoded, err := json.Marshal(api.WithoutNulls(value))
+	encoded, err := api.Marshal(value)
 	rig.Check(t, err)
 	return string(encoded)
 }
@@ -252,15 +251,12 @@ func TestBadRequestsReachNoMethod(t *testing.T) {
 	}
 }
 
-func TestWithoutNullsLeavesItsArgumentAlone(t *testing.T) {
+func TestAListIsNeverNull(t *testing.T) {
 	status := api.Status{Stacks: []api.Stack{{ID: "a"}}}
 	encoded := asJSON(t, map[string]any{"status": &status, "value": stack.Value{}})
 	for _, want := range []string{`"sources":[]`, `"warnings":[]`, `"plan":null`, `"value":null`} {
 		if !strings.Contains(encoded, want) {
 			t.Errorf("no %s in %s", want, encoded)
 		}
-	}
-	if status.Sources != nil || status.Stacks[0].Warnings != nil {
-		t.Error("the original was written to")
 	}
 }

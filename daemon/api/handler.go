@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"sync"
@@ -44,7 +43,7 @@ func Handler(svc Service) http.Handler {
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) error {
-	body, err := json.Marshal(WithoutNulls(value))
+	body, err := Marshal(value)
 	if err != nil {
 		return err
 	}

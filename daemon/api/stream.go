@@ -83,7 +83,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 
 // Event sends a value as one server-sent event.
 func (s *Stream) Event(value any) error {
-	data, err := json.Marshal(WithoutNulls(value))
+	data, err := Marshal(value)
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,11 @@ func serveExec(s Service, in oneStack, out *Stream, r *http.Request) error {
 	detach := context.AfterFunc(caller, cancel)
 	return s.Exec(ctx, in.Stack, func(command Command) error {
 		detach()
-		if err := json.NewEncoder(out).Encode(WithoutNulls(command)); err != nil {
+		line, err := Marshal(command)
+		if err == nil {
+			_, err = out.Write(append(line, '\n'))
+		}
+		if err != nil {
 			return err
 		}
 		return <-result

@@ -1,7 +1,11 @@
 package api
 
 import (
-	"reflect"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"driftless/internal/stack"
 )
@@ -65,51 +69,17 @@ type (
 	}
 )
 
-// WithoutNulls returns a copy of the value whose lists and maps encode as [] and {}, never as null.
-func WithoutNulls[T any](value T) T {
-	fill(reflect.ValueOf(&value).Elem())
-	return value
+// Marshal is a value's JSON as the API has it, on one line: lists and maps are [] and {}, never null.
+func Marshal[T any](value T, layout ...json.Options) ([]byte, error) {
+	return json.Marshal(value, dialect(), json.JoinOptions(layout...))
 }
 
-// fill replaces whatever v points to with a copy before it writes there: the original may be shared.
-func fill(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Struct:
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
-				fill(field)
-			}
-		}
-	case reflect.Slice:
-		if v.Type().Elem().Kind() == reflect.Uint8 { // Raw JSON, whose null is a value.
-			return
-		}
-		list := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-		reflect.Copy(list, v)
-		for i := range list.Len() {
-			fill(list.Index(i))
-		}
-		v.Set(list)
-	case reflect.Map:
-		table := reflect.MakeMapWithSize(v.Type(), v.Len())
-		for key, value := range v.Seq2() {
-			table.SetMapIndex(key, filledCopy(value))
-		}
-		v.Set(table)
-	case reflect.Pointer:
-		if !v.IsNil() {
-			v.Set(filledCopy(v.Elem()).Addr())
-		}
-	case reflect.Interface:
-		if !v.IsNil() {
-			v.Set(filledCopy(v.Elem()))
-		}
-	}
+func dialect() json.Options {
+	return json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		jsontext.EscapeForHTML(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true))
 }
 
-func filledCopy(v reflect.Value) reflect.Value {
-	clone := reflect.New(v.Type()).Elem()
-	clone.Set(v)
-	fill(clone)
-	return clone
+// unmarshal reads an answer.
+func unmarshal[T any](body io.Reader, into *T) error {
+	return json.UnmarshalRead(body, into, dialect())
 }

@@ -19,13 +19,10 @@ const (
 
 // Attributes lists the values that differ, ordered by path: tags.team, rules[0].port, or "" for a
 // value that has no parts. A path that is sensitive on either side is hidden on both.
-func Attributes(before, after Side) []stack.AttributeDiff {
-	return Masked(before, after, redact.URLs)
-}
-
-// Masked is Attributes with every string, number and key passed through mask. Masking the result
-// instead would miss a secret that was quoted or cut short.
-func Masked(before, after Side, mask func(string) string) []stack.AttributeDiff {
+//
+// Every string, number and key is passed through mask. Masking the result instead would miss a
+// secret that was quoted or cut short.
+func Attributes(before, after Side, mask func(string) string) []stack.AttributeDiff {
 	was, is := before.decode(), after.decode()
 	// The engines mark where a secret was put, and not where a provider copied it: terraform_data
 	// repeats its input as an unmarked output.

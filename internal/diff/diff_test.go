@@ -52,7 +52,7 @@ func TestAttributes(t *testing.T) {
 		"unmarked copy":     {side(`{"in":"hunter2","out":"x hunter2"}`, `{"in":true}`), side(`{"in":"hunter2"}`), `out: "x ***" > `},
 		"password in a URL": {side(``), side(`"postgres://u:pw@db/x"`), `:  > "postgres://u:***@db/x"`},
 	} {
-		if got := text(Attributes(c.before, c.after)); got != c.want {
+		if got := text(Attributes(c.before, c.after, redact.URLs)); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestAttributes(t *testing.T) {
 
 func TestLongValuesShowWhereTheyDiffer(t *testing.T) {
 	pad := strings.Repeat("é", 5000)
-	got := Attributes(side(`"`+pad+`old`+pad+`"`), side(`"`+pad+`new`+pad+`"`))[0]
+	got := Attributes(side(`"`+pad+`old`+pad+`"`), side(`"`+pad+`new`+pad+`"`), redact.URLs)[0]
 	edge := strings.Repeat("é", margin/len("é"))
 	if got.Before != "…"+edge+"old"+edge+"…" || got.After != "…"+edge+"new"+edge+"…" {
 		t.Errorf("got %q > %q", got.Before, got.After)
@@ -71,7 +71,7 @@ func TestASecretIsMaskedBeforeItIsCut(t *testing.T) {
 	var secrets redact.Redactor
 	secrets.Add("canary-canary")
 	value := `"` + strings.Repeat("x", maxText-8) + `canary-canary` + strings.Repeat("y", 100) + `"`
-	if got := Masked(Side{}, side(value), secrets.Text)[0].After; strings.Contains(got, "can") || !strings.HasSuffix(got, "…") {
+	if got := Attributes(Side{}, side(value), secrets.Text)[0].After; strings.Contains(got, "can") || !strings.HasSuffix(got, "…") {
 		t.Errorf("it ends in %q", got[maxText-20:])
 	}
 }
@@ -115,7 +115,7 @@ func TestEveryDifferenceIsListedAndNoSecret(t *testing.T) {
 			return Side{Value: valueJSON, Sensitive: maskJSON}
 		}
 		before, after := draw(), draw()
-		got := text(Attributes(before, after))
+		got := text(Attributes(before, after, redact.URLs))
 		if strings.Contains(got, "§") || (got == "") != (string(before.Value) == string(after.Value)) {
 			t.Fatalf("%s to %s gives %q", before.Value, after.Value, got)
 		}

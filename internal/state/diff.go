@@ -213,7 +213,7 @@ func update(was, is object, before, after instance, mask func(string) string) (s
 	if err != nil {
 		return change, err
 	}
-	change.Attributes = diff.Masked(from, to, mask)
+	change.Attributes = diff.Attributes(from, to, mask)
 	if was.tainted() != is.tainted() {
 		change.Attributes = append(change.Attributes, stack.AttributeDiff{Path: "(tainted)", Before: fmt.Sprint(was.tainted()), After: fmt.Sprint(is.tainted())})
 	}
@@ -238,7 +238,7 @@ func outputChanges(before, after stack.Values, mask func(string) string) []stack
 			change.Action = stack.Delete
 		}
 		if max(len(was.JSON), len(is.JSON)) <= maxCompared {
-			change.Attributes = diff.Masked(outputSide(was), outputSide(is), mask)
+			change.Attributes = diff.Attributes(outputSide(was), outputSide(is), mask)
 		} else if streamedDigest(was.JSON) != streamedDigest(is.JSON) {
 			change.Attributes = []stack.AttributeDiff{{Path: tooLarge}}
 		}

@@ -86,7 +86,7 @@ func reduce(address stack.Address, c plannedChange, secrets *redact.Redactor) (s
 		return change, fmt.Errorf("the plan has the action %q for %s, which this version of driftless cannot judge", c.Actions, address)
 	}
 	before, after := c.sides()
-	change.Attributes = diff.Masked(before, after, secrets.Text)
+	change.Attributes = diff.Attributes(before, after, secrets.Text)
 	for i, attribute := range change.Attributes {
 		change.Attributes[i].ForcesReplace = forcesReplace(c, attribute.Path)
 	}
