@@ -13,7 +13,7 @@ TESTFLAGS ?= -race
 BENCH      ?= .
 BENCHFLAGS ?=
 
-.PHONY: build install demo tools test bench soak crash lint manifests dist clean
+.PHONY: build install demo tools test bench soak crash fuzz lint manifests dist clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w -X main.release=$(VERSION)' -o bin/driftless ./cmd/driftless
@@ -30,8 +30,13 @@ demo: build
 tools:
 	@.ci/tools
 
+# With -race, the daemon that the tests start is built with it too.
+RACED := $(if $(filter -race,$(TESTFLAGS)),$(CURDIR)/bin/race/driftless)
+
+test: export CGO_ENABLED := $(if $(RACED),1,0)
 test: tools build
-	CGO_ENABLED=$(if $(filter -race,$(TESTFLAGS)),1,0) DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' \
+	$(if $(RACED),go build -race -ldflags '-s -X main.release=$(VERSION)' -o '$(RACED)' ./cmd/driftless)
+	DRIFTLESS_TEST_BINARY='$(CURDIR)/bin/driftless' DRIFTLESS_TEST_DAEMON='$(RACED)' \
 		go test -timeout 60m $(TESTFLAGS) $(PACKAGES)
 
 bench: tools build
@@ -44,6 +49,14 @@ soak:
 # DRIFTLESS_SEED=2 make crash tries another stream.
 crash:
 	DRIFTLESS_KILLS=200 $(MAKE) test PACKAGES=./internal/e2e TESTFLAGS='-v -count 1 -run TestRandomKills'
+
+# go test fuzzes one target at a time. An input that fails is saved in testdata, where it stays as a test.
+FUZZTIME ?= 30s
+fuzz: tools
+	@git grep -E -o '^func Fuzz\w+' -- '*_test.go' | sed 's/:func / /' | while read -r file target; do \
+		echo "$$file $$target"; \
+		CGO_ENABLED=0 go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime '$(FUZZTIME)' || exit; \
+	done
 
 # For macOS, only the packages with code for one system are checked, and what they import.
 # The linter's cache names files by their full path, so one shared between checkouts reports
