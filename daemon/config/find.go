@@ -47,12 +47,16 @@ func FindSocket(flag string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	parsed, err := l.parse()
-	if err != nil {
-		return "", err
+	parsed, unparsed := l.parse()
+	if parsed == nil {
+		return "", unparsed
 	}
 	err = hclfile.Decode(parsed, l.context(), func(b *hclfile.Body) {
-		l.path(b, "data_dir", &l.cfg.DataDir)
+		set := l.path(b, "data_dir", &l.cfg.DataDir)
+		// From a syntax error on, the key may be cut short or lost, and so name another daemon's directory.
+		if fault, placed := errors.AsType[*hclfile.Error](unparsed); !set || !placed || fault.Line <= b.At("data_dir").Line {
+			b.Check("", unparsed)
+		}
 		b.Rest()
 	})
 	return l.cfg.Socket(), err

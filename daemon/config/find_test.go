@@ -78,3 +78,14 @@ func TestTwoRepositoriesOfOneNameShareNoState(t *testing.T) {
 	serves("git@example.com:acme/net.git", true)
 	serves("https://example.com/other/net", false)
 }
+
+func TestASyntaxErrorHidesTheSocketOnlyIfItHidesDataDir(t *testing.T) {
+	dir := t.TempDir()
+	socket, err := config.FindSocket(write(t, dir, "config.hcl", "data_dir = \"/data\"\nfoo {"))
+	expect(t, "/data/driftless.sock <nil>", socket, err)
+	for _, content := range []string{"foo {\ndata_dir = \"/data\"", "data_dir = ", "data_dir = \"/da"} {
+		if socket, err := config.FindSocket(write(t, dir, "config.hcl", content)); err == nil {
+			t.Errorf("%s: got %s", content, socket)
+		}
+	}
+}

@@ -20,7 +20,7 @@ const (
 	MaxCodeSize = 16 << 20
 )
 
-// Parse parses a manifest or a configuration file.
+// Parse parses a manifest or a configuration file. With a syntax error, it returns what did parse too.
 func Parse(name string, content []byte) (*hcl.File, error) {
 	bounds := limits{size: MaxSize, tokens: 200_000, nesting: 64}
 	// The size goes first: cleaned, a file that ReadUpTo cut short could pass for a whole one.
