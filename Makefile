@@ -51,11 +51,12 @@ crash:
 	DRIFTLESS_KILLS=200 $(MAKE) test PACKAGES=./internal/e2e TESTFLAGS='-v -count 1 -run TestRandomKills'
 
 # go test fuzzes one target at a time. An input that fails is saved in testdata, where it stays as a test.
+# Left alone, it would spend all of the time shrinking the first new input.
 FUZZTIME ?= 30s
 fuzz: tools
 	@git grep -E -o '^func Fuzz\w+' -- '*_test.go' | sed 's/:func / /' | while read -r file target; do \
 		echo "$$file $$target"; \
-		CGO_ENABLED=0 go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime '$(FUZZTIME)' || exit; \
+		CGO_ENABLED=0 go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime '$(FUZZTIME)' -fuzzminimizetime 50x || exit; \
 	done
 
 # For macOS, only the packages with code for one system are checked, and what they import.
