@@ -65,7 +65,12 @@ output "last" { value = terraform_data.x[%[1]d - 1].id }`, resources, *stateSize
 		}
 	}
 
+	note("Seeding from the committed state", "")
 	figures.add("A bare plan", short(timed(b, stock("plan", "-detailed-exitcode")).wall), "")
+	repo.Remove("app/terraform.tfstate")
+	repo.Commit("Remove the seed")
+	f.Converge()
+	f.Restart() // Reading the seed from git has set the peak.
 	commands("sync", "status "+id, "outputs "+id, "snapshots take")
 	preview("every resource", resources)
 	commands("plan "+id, "logs "+id)
