@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -73,7 +72,7 @@ func (e *Engine) Plan(ctx context.Context, extra Extra, o PlanOptions) (changes 
 }
 
 // Show writes the JSON of a saved plan to out.
-func (e *Engine) Show(ctx context.Context, extra Extra, file string, out *os.File) error {
+func (e *Engine) Show(ctx context.Context, extra Extra, file string, out io.Writer) error {
 	return e.capture(ctx, extra, out, "show", "-json", "-no-color", file)
 }
 
@@ -92,7 +91,7 @@ func (e *Engine) Apply(ctx context.Context, file string, parallelism int, observ
 }
 
 // Pull writes the backend's state to out, in plain.
-func (e *Engine) Pull(ctx context.Context, extra Extra, out *os.File) error {
+func (e *Engine) Pull(ctx context.Context, extra Extra, out io.Writer) error {
 	return e.capture(ctx, extra, out, "state", "pull", "-no-color")
 }
 

@@ -2,6 +2,8 @@
 package engine
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,9 +67,9 @@ func (e *Engine) run(ctx context.Context, extra Extra, stdout io.Writer, command
 	return e.await(ctx, command)
 }
 
-// capture runs a command that prints a whole plan or state, straight into a file. The library
-// would hold that output in memory several times over.
-func (e *Engine) capture(ctx context.Context, extra Extra, out *os.File, args ...string) error {
+// capture runs a command that prints a whole plan or state, into out. The library would
+// hold that output in memory several times over.
+func (e *Engine) capture(ctx context.Context, extra Extra, out io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, e.tf.ExecPath(), args...)
 	// As in the library, no engine's own logging gets into its errors. Of two settings the later counts.
 	quiet := Extra{"TF_IN_AUTOMATION": "1", "TF_LOG": "", "TF_LOG_CORE": "", "TF_LOG_PROVIDER": "", "TF_LOG_PATH": ""}
@@ -77,14 +79,17 @@ func (e *Engine) capture(ctx context.Context, extra Extra, out *os.File, args ..
 		}
 	}
 	var said strings.Builder
-	cmd.Dir, cmd.Stdout, cmd.Stderr = e.tf.WorkingDir(), out, io.MultiWriter(e.log, &said)
+	// Given a file itself, the engine would exit 0 on a full disk, and no bytes are an empty state.
+	printed := bufio.NewWriter(out)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = e.tf.WorkingDir(), printed, io.MultiWriter(e.log, &said)
 	cmd.SysProcAttr, cmd.WaitDelay = childAttributes(), e.grace
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return e.await(ctx, func() error {
-		if err := cmd.Run(); err != nil {
-			return fmt.Errorf("%w\n%s", err, &said)
+		err := cmd.Run()
+		if err != nil {
+			err = fmt.Errorf("%w\n%s", err, &said)
 		}
-		return nil
+		return cmp.Or(printed.Flush(), err) // A write that fails breaks the engine's pipe, and so is the cause.
 	})
 }
 
