@@ -59,7 +59,8 @@ func (t *Turn) restore(ctx context.Context, r Restoration, outcome *api.Restored
 		return err
 	}
 	present, err := t.pullOwn(ctx, g)
-	damaged := present.Failure != nil && present.Setup != nil && state.Damaged(present.Setup.LocalState)
+	_, unread := errors.AsType[*runner.Failure](err) // Not if it is another stack's.
+	damaged := unread && present.Setup != nil && state.Damaged(present.Setup.LocalState)
 	if damaged {
 		present.State, err = &state.Summary{}, os.RemoveAll(g.req.Path(runner.StateFile))
 	}

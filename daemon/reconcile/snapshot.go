@@ -76,6 +76,10 @@ func (t *Turn) Snapshot(ctx context.Context, cause stack.SnapshotCause) (snap st
 		return snap, false, err
 	}
 	memory := &t.Ledger.Memory
+	// Another stack may have made this state since, at another address of its server.
+	if now.Lineage != memory.Seen.Lineage && t.Fleet.Claim(t.ID, memory.Location, now.Lineage) != "" {
+		return snap, false, nil
+	}
 	if loss := memory.Loss(now); loss != "" {
 		lost := &halt{Condition: gate.Lost(t.ID, memory.Location, loss)}
 		t.Metrics.Snapshot(cause, false, lost)
