@@ -1,8 +1,11 @@
 package backups
 
 import (
+	"maps"
+	"path/filepath"
 	"time"
 
+	"driftless/internal/durable"
 	"driftless/internal/stack"
 )
 
@@ -31,23 +34,53 @@ func (s *Store) Health() Health {
 	if cfg.remote != nil {
 		health.Remote = cfg.remote.name
 	}
+	confirmed := s.confirmations()
 	for _, h := range s.histories(cfg, nil) {
 		if cfg.remote != nil {
 			health.Pending += len(h.pending(cfg.Keep))
 		}
-		known := s.head(h.stack)
+		known := confirmed[h.stack]
 		health.Stacks[h.stack] = Freshness{Local: known.currentAt(h.local), Remote: known.currentAt(h.remote)}
 	}
 	return health
 }
 
+// confirmation is when Save last found a stack's state to be that of a snapshot.
+type confirmation struct {
+	Snapshot stack.SnapshotID `json:"snapshot"`
+	Time     time.Time        `json:"time"`
+}
+
+func (s *Store) confirm(snap stack.Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.confirmed[snap.Stack] = confirmation{snap.ID, time.Now()}
+}
+
+func (s *Store) confirmations() map[stack.ID]confirmation {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.confirmed)
+}
+
+func (s *Store) freshnessPath() string { return filepath.Join(s.dir, "freshness.json") }
+
+// SaveFreshness lets the next Open start from what is known now. Without it, a stack's snapshots
+// look as old as the last change of its state.
+func (s *Store) SaveFreshness() error { return durable.WriteJSON(s.freshnessPath(), s.confirmations()) }
+
+func (s *Store) loadFreshness() {
+	saved, _ := durable.ReadJSON[map[stack.ID]confirmation](s.freshnessPath()) // The next Save of each stack makes up for it.
+	maps.Copy(s.confirmed, saved)
+}
+
 // currentAt is when the newest of the entries was last the stack's state.
-func (h head) currentAt(entries []entry) time.Time {
+func (c confirmation) currentAt(entries []entry) time.Time {
 	switch {
 	case len(entries) == 0:
 		return time.Time{}
-	case entries[0].id == h.snapshot.ID && !h.confirmed.IsZero():
-		return h.confirmed
+	case entries[0].id == c.Snapshot:
+		return c.Time
 	}
 	return entries[0].time
 }

@@ -19,8 +19,6 @@ const listingLife = time.Minute
 type head struct {
 	snapshot stack.Snapshot
 	file     os.FileInfo
-	// confirmed is when Save last found the stack's state to be this one.
-	confirmed time.Time
 }
 
 // Newest returns a stack's newest local snapshot that is intact. If there are some and none can be
@@ -108,13 +106,6 @@ func (s *Store) remember(h head) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.heads[h.snapshot.Stack] = h
-}
-
-func (s *Store) confirm(snap stack.Snapshot) {
-	if h := s.head(snap.Stack); h.snapshot.ID == snap.ID {
-		h.confirmed = time.Now()
-		s.remember(h)
-	}
 }
 
 // distrust forgets a head that could not be read, so that the next Save stores the state again.

@@ -34,8 +34,9 @@ type Store struct {
 
 	mu sync.Mutex
 	// locks order the changes to each stack's local snapshots.
-	locks map[stack.ID]*sync.Mutex
-	heads map[stack.ID]head
+	locks     map[stack.ID]*sync.Mutex
+	heads     map[stack.ID]head
+	confirmed map[stack.ID]confirmation
 }
 
 // settings is a Config made ready for use. It is never changed.
@@ -54,7 +55,7 @@ func Open(dir string, cfg Config) (*Store, error) {
 	root := filepath.Join(dir, "stacks")
 	s := &Store{
 		dir: dir, local: newPlace(folder(root), root), wake: wake.New(), writing: make(chan struct{}, 1),
-		locks: map[stack.ID]*sync.Mutex{}, heads: map[stack.ID]head{},
+		locks: map[stack.ID]*sync.Mutex{}, heads: map[stack.ID]head{}, confirmed: map[stack.ID]confirmation{},
 	}
 	if err := s.Configure(cfg); err != nil {
 		return nil, err
@@ -62,6 +63,7 @@ func Open(dir string, cfg Config) (*Store, error) {
 	if err := durable.MkdirAll(root); err != nil {
 		return nil, err
 	}
+	s.loadFreshness()
 	if err := s.loadMoves(); err != nil {
 		return nil, err
 	}

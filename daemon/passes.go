@@ -76,7 +76,7 @@ func (d *Daemon) snapshotPass(ctx context.Context) {
 
 	_, pruned := d.backups.Prune(ctx)
 	stale := d.tools.Load().Secrets.Text(cmp.Or(problem, d.backups.Health().Error))
-	if err := errors.Join(pruned, d.store.Did(store.SnapshotPass, started), d.outbox.Backups(stale)); err != nil && ctx.Err() == nil {
+	if err := errors.Join(pruned, d.backups.SaveFreshness(), d.store.Did(store.SnapshotPass, started), d.outbox.Backups(stale)); err != nil && ctx.Err() == nil {
 		d.log.Warn("the snapshot pass did not end cleanly", d.fault(err))
 	}
 }

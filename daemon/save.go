@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"driftless/daemon/api"
 	"driftless/daemon/reconcile"
@@ -37,7 +38,7 @@ func (d *Daemon) save(t *reconcile.Turn, change store.Change) error {
 
 	err := d.commit(e.ID, change)
 	if run := change.Run; run != nil && run.Result != stack.ResultRunning {
-		d.announce(e, before, after, *run)
+		d.announce(before, after, *run)
 	}
 	return err
 }
@@ -70,9 +71,20 @@ func (e *entry) announced() api.Stack {
 	return *e.told
 }
 
-func (d *Daemon) announce(e *entry, before, after api.Stack, run stack.Run) {
+func (d *Daemon) announce(before, after api.Stack, run stack.Run) {
+	level := zap.InfoLevel
+	if run.Trigger == stack.TriggerDrift && !run.Applied && before.Condition == after.Condition {
+		level = zap.DebugLevel
+	}
+	d.logRun(level, run)
+	if err := d.outbox.Observe(before, after, run); err != nil {
+		d.log.Warn("cannot record what receivers were told", d.fault(err))
+	}
+}
+
+func (d *Daemon) logRun(level zapcore.Level, run stack.Run) {
 	fields := []zap.Field{
-		zap.String("stack", string(e.ID)), zap.String("run", string(run.ID)), zap.String("trigger", string(run.Trigger)),
+		zap.String("stack", string(run.Stack)), zap.String("run", string(run.ID)), zap.String("trigger", string(run.Trigger)),
 		zap.String("result", string(run.Result)), zap.Duration("took", run.Finished.Sub(run.Started)),
 	}
 	for _, field := range [][2]string{{"actor", run.Actor}, {"commit", run.Commit}, {"reason", string(run.Reason)}, {"message", run.Message}} {
@@ -80,14 +92,7 @@ func (d *Daemon) announce(e *entry, before, after api.Stack, run stack.Run) {
 			fields = append(fields, zap.String(field[0], field[1]))
 		}
 	}
-	level := zap.InfoLevel
-	if run.Trigger == stack.TriggerDrift && !run.Applied && before.Condition == after.Condition {
-		level = zap.DebugLevel
-	}
 	d.log.Log(level, "run", fields...)
-	if err := d.outbox.Observe(before, after, run); err != nil {
-		d.log.Warn("cannot record what receivers were told", d.fault(err))
-	}
 }
 
 func (d *Daemon) delivered(kind string, err error) {

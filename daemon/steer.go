@@ -36,7 +36,7 @@ func (d *Daemon) steer(ctx context.Context, patterns []string, change func(*entr
 			run.Result, run.Finished = stack.ResultDone, run.Started
 			changed.Records, changed.Commands = append(changed.Records, e.Record), append(changed.Commands, run)
 			d.publish(e)
-			d.log.Info(run.Message, zap.String("stack", string(e.ID)), zap.String("actor", run.Actor))
+			d.logRun(zap.InfoLevel, run)
 		}
 	}
 	d.dispatch()

@@ -160,6 +160,10 @@ func (t *Turn) Unlock(ctx context.Context, lockID string) (*stack.Lock, error) {
 	}
 	g.req.LockID = lockID
 	result := t.launch(ctx, g.req, runner.OpUnlock)
+	if lock := result.Lock; result.Failure == nil && lock != nil && lock.ID == "" {
+		return nil, api.Errorf(api.CodeConflict,
+			"the state is locked by %s, and the backend gives that lock no ID, so it cannot be released from here; end its holder, or release it in the backend", lock.Who)
+	}
 	if result.Failure != nil || lockID == "" || result.Lock == nil {
 		return result.Lock, result.Err()
 	}
