@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,7 +16,7 @@ func (req Request) Redactor() *redact.Redactor {
 	secrets := &redact.Redactor{}
 	secrets.Add(req.Secrets...)
 	for _, content := range req.Files {
-		secrets.Add(string(content), string(bytes.TrimSpace(content)))
+		secrets.Add(string(content))
 	}
 	secrets.Add(slices.Collect(maps.Values(req.HookEnv))...)
 	secrets.Add(req.mountedSecrets(os.DirFS("/"))...)
