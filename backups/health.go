@@ -65,13 +65,22 @@ func (s *Store) confirmations() map[stack.ID]confirmation {
 
 func (s *Store) freshnessPath() string { return filepath.Join(s.dir, "freshness.json") }
 
+type freshnessFile struct {
+	Format int                       `json:"format"`
+	Stacks map[stack.ID]confirmation `json:"stacks"`
+}
+
 // SaveFreshness lets the next Open start from what is known now. Without it, a stack's snapshots
 // look as old as the last change of its state.
-func (s *Store) SaveFreshness() error { return durable.WriteJSON(s.freshnessPath(), s.confirmations()) }
+func (s *Store) SaveFreshness() error {
+	return durable.WriteJSON(s.freshnessPath(), freshnessFile{Format: formatVersion, Stacks: s.confirmations()})
+}
 
+// loadFreshness passes over a file that it cannot use: the next Save of each stack makes up for it.
 func (s *Store) loadFreshness() {
-	saved, _ := durable.ReadJSON[map[stack.ID]confirmation](s.freshnessPath()) // The next Save of each stack makes up for it.
-	maps.Copy(s.confirmed, saved)
+	if saved, err := durable.ReadJSON[freshnessFile](s.freshnessPath()); err == nil && saved.Format == formatVersion {
+		maps.Copy(s.confirmed, saved.Stacks)
+	}
 }
 
 // currentAt is when the newest of the entries was last the stack's state.

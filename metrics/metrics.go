@@ -32,10 +32,10 @@ type Metrics struct {
 	workers   prometheus.Gauge
 	queueWait *prometheus.HistogramVec
 
-	fetches       *prometheus.CounterVec
-	fetchDuration *prometheus.HistogramVec
-	lastFetch     *prometheus.GaugeVec
-	webhooks      *prometheus.CounterVec
+	fetches             *prometheus.CounterVec
+	fetchDuration       *prometheus.HistogramVec
+	lastFetch, sourceUp *prometheus.GaugeVec
+	webhooks            *prometheus.CounterVec
 
 	reloads       *prometheus.CounterVec
 	configValid   prometheus.Gauge

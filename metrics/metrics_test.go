@@ -62,7 +62,7 @@ func TestEventsAreCounted(t *testing.T) {
 		`run_duration_seconds_bucket{result="applied",le="1800"} 0`, `run_duration_seconds_bucket{result="applied",le="3600"} 1`,
 		`inits_total 1`, `accelerator_runs_total 1`, `accelerator_fallbacks_total{cause="provider_died"} 1`,
 		`queue_depth 3`, `workers_busy 2`, `workers 4`, `webhooks_total{code="404"} 1`,
-		`fetches_total{result="failure",source="down"} 1`, `source_last_success_timestamp_seconds{source="down"} 0`,
+		`fetches_total{result="failure",source="down"} 1`, `source_last_success_timestamp_seconds{source="down"} 0`, `source_up{source="down"} 0`,
 		`config_reloads_total{result="failure"} 1`, `config_last_reload_successful 0`, `notifications_total{kind="slack",result="success"} 1`,
 		`snapshots_total{cause="schedule",result="unchanged"} 1`, `snapshots_total{cause="schedule",result="failure"} 1`,
 		`backup_remote_pending 5`, `backup_remote_errors_total 1`,

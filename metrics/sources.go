@@ -12,6 +12,7 @@ func (m *Metrics) nameSources(f family) {
 	m.fetches = f.counters("fetches_total", "Fetches of a source.", "source", "result")
 	m.fetchDuration = f.durations("fetch_duration_seconds", "Time that a fetch took.", "source")
 	m.lastFetch = f.gauges("source_last_success_timestamp_seconds", "When a source was last fetched; 0 if not since the start.", "source")
+	m.sourceUp = f.gauges("source_up", "Whether the last fetch of a source succeeded.", "source")
 	m.webhooks = f.counters("webhooks_total", "Webhook deliveries, by the HTTP status of the answer.", "code")
 }
 
@@ -25,9 +26,12 @@ func (m *Metrics) Fetch(source string, took time.Duration, err error) {
 
 	m.fetches.WithLabelValues(source, outcome(err)).Inc()
 	m.fetchDuration.WithLabelValues(source).Observe(took.Seconds())
+	up := 0.0
 	if err == nil {
+		up = 1
 		last.SetToCurrentTime()
 	}
+	m.sourceUp.WithLabelValues(source).Set(up)
 }
 
 // DropSource removes the series of a source that has left the configuration.
@@ -36,6 +40,7 @@ func (m *Metrics) DropSource(source string) {
 	m.fetches.DeletePartialMatch(match)
 	m.fetchDuration.DeletePartialMatch(match)
 	m.lastFetch.DeletePartialMatch(match)
+	m.sourceUp.DeletePartialMatch(match)
 }
 
 // CountWebhooks counts the answers of the webhook handler. The source is no label, because a

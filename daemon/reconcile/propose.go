@@ -100,8 +100,9 @@ func (t *Turn) gather(ctx context.Context, p *Proposal) error {
 		f.Memory = t.Ledger.Memory
 	}
 
+	// The server is left out: through a tunnel, its address may be another on each run.
 	plan.ID = planner.Identify(&plan, planner.Basis{
-		Inputs: p.inputs, Location: f.Location, State: f.State, Destroy: p.intent != gate.Reconcile, MovedFrom: f.MovedFrom,
+		Inputs: p.inputs, Location: stack.Location(f.Location.Name()), State: f.State, Destroy: p.intent != gate.Reconcile, MovedFrom: f.MovedFrom,
 	})
 	t.takeApproval(p)
 	if plan.Empty() {

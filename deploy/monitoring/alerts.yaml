@@ -54,8 +54,8 @@ groups:
           summary: Snapshots are not reaching the bucket. See `driftless status`.
 
       - alert: DriftlessSourceStalled
-        expr: time() - driftless_source_last_success_timestamp_seconds > 15 * 60
-        for: 15m
+        expr: driftless_source_up == 0
+        for: 30m
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.source }} cannot be fetched, so pushes are not seen. See `driftless status`."

@@ -81,8 +81,8 @@ tests:
   - name: a source that stopped answering alerts
     interval: 1m
     input_series:
-      - { series: 'driftless_source_last_success_timestamp_seconds{source="healthy"}', values: 0+60x60 }
-      - { series: 'driftless_source_last_success_timestamp_seconds{source="infra"}', values: 0+60x10 600x50 }
+      - { series: 'driftless_source_up{source="healthy"}', values: 1x60 }
+      - { series: 'driftless_source_up{source="infra"}', values: 1x10 0x50 }
     alert_rule_test:
       - { eval_time: 35m, alertname: DriftlessSourceStalled }
       - eval_time: 45m
