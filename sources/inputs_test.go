@@ -78,6 +78,24 @@ func TestAChangePlansExactlyItsUsers(t *testing.T) {
 	}
 }
 
+func TestAComputedSourceBringsWhatItsModuleUses(t *testing.T) {
+	t.Parallel()
+	repo := repoWith(t, stacks("app", "app/nested", "plain"), files{
+		"app/call.tofu":         local(`"../modules"`) + "\nmodule \"m\" { source = \"${local.base}/${var.release}\" }",
+		"app/nested/read.tf":    local(`file("../../data/nested.txt")`),
+		"plain/read.tf":         local(`fileset("../modules", "*")`),
+		"modules/v1/main.tf":    call("../../lib/leaf") + local(`file("${path.module}/../../data/v1.txt")`),
+		"modules/draft/main.tf": "resource {",
+		"lib/leaf/main.tf":      local(`file("../data/cwd.txt")`),
+	})
+	revision := fetch(t, open(t, Config{URL: repo.Dir}))
+	for _, file := range []string{"data/v1.txt", "lib/leaf/main.tf", "data/cwd.txt"} {
+		equal(t, "affected by "+file, revision.Affected([]string{file}), []stack.ID{"infra/app"})
+	}
+	equal(t, "affected by a nested stack's file", revision.Affected([]string{"data/nested.txt"}), []stack.ID{"infra/app/nested"})
+	equal(t, "error", find(t, revision, "app").Err, nil)
+}
+
 func TestDigestCoversModesButNoManifest(t *testing.T) {
 	t.Parallel()
 	repo := repoWith(t, stacks("a"), files{"a/run.sh": "true"})

@@ -17,6 +17,8 @@ import (
 // code is the part of a module that bears on inputs.
 type code struct {
 	Empty bool `json:"empty,omitempty"`
+	// ComputedCall is set if a module's source is computed, and so may be any directory that the code names.
+	ComputedCall bool `json:"computed_call,omitempty"`
 	// Calls holds the local ones.
 	Calls           []module.Call             `json:"calls,omitempty"`
 	ParentPaths     []string                  `json:"parent_paths,omitempty"`
@@ -33,8 +35,9 @@ func (f *Finder) code(repo *tree.Dir, dir tree.Node, engine stack.Engine) (*code
 			return &code{err: err}, files.Err
 		}
 		f.unsaved.Add(1)
+		computed := slices.ContainsFunc(read.Calls, func(c module.Call) bool { return c.Source == "" })
 		return &code{
-			Empty: len(read.Files) == 0, Calls: slices.DeleteFunc(read.Calls, func(c module.Call) bool { return !c.Local() }),
+			Empty: len(read.Files) == 0, ComputedCall: computed, Calls: slices.DeleteFunc(read.Calls, func(c module.Call) bool { return !c.Local() }),
 			ParentPaths: read.ParentPaths, RootPaths: read.RootPaths, RequiredVersion: read.RequiredVersion,
 		}, nil
 	})

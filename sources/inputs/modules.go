@@ -29,6 +29,9 @@ func (s *search) rootModule(varFiles []tree.Node) {
 		}
 	}
 	s.variables(dir, varFiles)
+	if s.computedCall {
+		s.candidates(dir.Path)
+	}
 	s.versionFiles(dir.Path)
 }
 
@@ -46,7 +49,39 @@ func (s *search) module(dir tree.Node, callers []string) *code {
 	for _, call := range code.Calls {
 		s.call(call, chain)
 	}
+	s.computedCall = s.computedCall || code.ComputedCall
 	return code
+}
+
+// candidates reads as a module each directory of code among the inputs, for a computed source may
+// name any of them, and what that one calls or reads is an input too. One that is broken is no
+// fault: it may never be called.
+func (s *search) candidates(rootModule string) {
+	walked := map[string]bool{}
+	var walk func(tree.Node)
+	walk = func(dir tree.Node) {
+		if dir.Dir == nil || walked[dir.Path] {
+			return
+		}
+		walked[dir.Path] = true
+		if !IsStack(dir.Dir) && !s.modules[dir.Path] && slices.ContainsFunc(dir.Dir.Entries, func(e tree.Entry) bool { return module.IsCode(e.Name) }) {
+			s.modules[dir.Path] = true
+			s.module(dir, []string{rootModule})
+		}
+		for _, entry := range dir.Dir.Entries {
+			if entry.Dir != nil && !IsStack(entry.Dir) {
+				walk(dir.Child(entry))
+			}
+		}
+	}
+	fault := s.set.Err
+	for known := 0; known < len(s.taken); {
+		known = len(s.taken)
+		for _, r := range slices.Collect(maps.Keys(s.taken)) {
+			walk(s.repo.At(r.path))
+		}
+	}
+	s.set.Err = fault
 }
 
 func (s *search) call(call module.Call, chain []string) {

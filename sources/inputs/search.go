@@ -26,6 +26,8 @@ type search struct {
 	// taken holds each root with its summary.
 	taken   map[root]*summary
 	modules map[string]bool
+	// computedCall is set once a module is found to compute another's source.
+	computedCall bool
 	// unreadable is a failure of the repository's store, which says nothing about the stack.
 	unreadable error
 }
