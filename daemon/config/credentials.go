@@ -1,10 +1,12 @@
 package config
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"driftless/internal/hclfile"
 	"driftless/internal/stack"
@@ -62,8 +64,9 @@ func (l *loader) fileContent(entry hclfile.Entry) ([]byte, error) {
 	if err != nil {
 		return nil, entry.Place.Errorf("file(): %s", err)
 	}
-	if isText(content) {
-		content = hclfile.Clean(content)
+	// Decoding marks what it cannot read, as in a binary file that only starts like UTF-16.
+	if text := hclfile.Clean(content); isText(text) && !bytes.ContainsRune(text, utf8.RuneError) {
+		return text, nil
 	}
 	return content, nil
 }

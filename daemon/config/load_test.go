@@ -141,13 +141,15 @@ backups { identity = file("mes clés/age") }
 }
 
 func TestFilesAreCopies(t *testing.T) {
-	const keytab = "\x05\x02\x00\r\n\xff\n"
+	const keytab, raw = "\x05\x02\x00\r\n\xff\n", "\xff\xfe\x01\xdcab"
 	dir := t.TempDir()
 	write(t, dir, "keytab", keytab)
 	write(t, dir, "key", "\uFEFFa\r\nb\r\n")
-	sets := load(t, dir, `credentials "a" { files = { KEYTAB = file("keytab"), KEY = file("key"), MADE = "<${file("key")}>" } }
+	write(t, dir, "wide", "\xff\xfe{\x00}\x00\r\x00\n\x00")
+	write(t, dir, "raw", raw)
+	sets := load(t, dir, `credentials "a" { files = { WIDE = file("wide"), RAW = file("raw"), KEYTAB = file("keytab"), KEY = file("key"), MADE = "<${file("key")}>" } }
 credentials "none" { files = null }`).Credentials
-	want := map[string][]byte{"KEYTAB": []byte(keytab), "KEY": []byte("a\nb\n"), "MADE": []byte("<a\nb>")}
+	want := map[string][]byte{"WIDE": []byte("{}\n"), "RAW": []byte(raw), "KEYTAB": []byte(keytab), "KEY": []byte("a\nb\n"), "MADE": []byte("<a\nb>")}
 	if !maps.EqualFunc(sets["a"].Files, want, slices.Equal) || len(sets["none"].Files) > 0 {
 		t.Errorf("got %q and %q", sets["a"].Files, sets["none"].Files)
 	}
