@@ -167,8 +167,8 @@ func (p *relyingParty) identify(ctx context.Context, code string, attempt url.Va
 
 func (p *relyingParty) addUserInfo(ctx context.Context, granted *oauth2.Token, subject string, claims map[string]json.RawMessage) error {
 	info, err := p.provider.UserInfo(ctx, oauth2.StaticTokenSource(granted))
-	if err != nil {
-		return err
+	if err != nil { // It quotes the whole answer, in which some providers repeat the token.
+		return errors.New(strings.ReplaceAll(err.Error(), granted.AccessToken, "***"))
 	}
 	if info.Subject != subject {
 		return errors.New("it describes somebody else")

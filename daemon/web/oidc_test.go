@@ -35,6 +35,8 @@ type provider struct {
 	codes        sync.Map
 }
 
+const accessToken = "granted-to-u-17"
+
 func newKey(t *testing.T) *rsa.PrivateKey {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	rig.Check(t, err)
@@ -72,8 +74,9 @@ func (p *provider) describe(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (p *provider) userInfo(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get("Authorization") != "Bearer a" {
-		w.WriteHeader(http.StatusUnauthorized)
+	if sent := r.Header.Get("Authorization"); sent != "Bearer "+accessToken || p.info == nil {
+		http.Error(w, "invalid token: "+sent, http.StatusUnauthorized)
+		return
 	}
 	_ = json.NewEncoder(w).Encode(p.info)
 }
@@ -100,7 +103,7 @@ func (p *provider) exchange(w http.ResponseWriter, r *http.Request) {
 	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(claims{
-		"access_token": "a", "token_type": "Bearer", "id_token": oidctest.SignIDToken(p.signer, "key", oidc.RS256, rig.Encode(p.t, all)),
+		"access_token": accessToken, "token_type": "Bearer", "id_token": oidctest.SignIDToken(p.signer, "key", oidc.RS256, rig.Encode(p.t, all)),
 	})
 }
 
@@ -153,6 +156,8 @@ func TestOIDCAsksForTheGroupsThatTheIDTokenLacks(t *testing.T) {
 	s.stranger().get("/login/oidc").expect(t, http.StatusOK, "asked@example.com")
 	p.info["sub"] = "u-18"
 	s.stranger().get("/login/oidc").expect(t, http.StatusUnauthorized, "somebody else")
+	p.info = nil
+	s.stranger().get("/login/oidc").expect(t, http.StatusUnauthorized, "invalid token: Bearer ***")
 }
 
 func TestOIDCEndsOnlyInTheBrowserWhereItBegan(t *testing.T) {
