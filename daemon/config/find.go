@@ -9,11 +9,14 @@ import (
 	"driftless/internal/hclfile"
 )
 
+// PathVariable is the environment variable that stands in for --config.
+const PathVariable = "DRIFTLESS_CONFIG"
+
 const systemFile = "/etc/driftless/config.hcl"
 
 // file is the configuration file that a command is to use, or empty if there is none.
 func file(flag string) string {
-	if path := cmp.Or(flag, os.Getenv("DRIFTLESS_CONFIG")); path != "" {
+	if path := cmp.Or(flag, os.Getenv(PathVariable)); path != "" {
 		return path
 	}
 	if _, err := os.Stat(systemFile); errors.Is(err, fs.ErrNotExist) {
