@@ -100,6 +100,9 @@ func (d *Daemon) healthRoutes() *http.ServeMux {
 func (d *Daemon) publicRoutes() http.Handler {
 	routes := d.healthRoutes()
 	routes.Handle("POST /hooks/{source}", d.metrics.CountWebhooks(webhook.Handler(d.webhookSecret, d.poke)))
+	routes.HandleFunc("/hooks/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "a webhook is a POST to /hooks/SOURCE", http.StatusNotFound)
+	})
 	routes.Handle(kube.Prefix, d.launcher.Handler())
 	routes.Handle("/", web.Handler(d, access.New(d.config)))
 	return routes

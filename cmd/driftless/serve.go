@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
@@ -52,9 +51,9 @@ func (a *app) servedConfig(args []string) (*config.Config, error) {
 		return cfg, err
 	case a.configPath != "":
 		return nil, errors.New("give a repository or --config, not both: a configuration names its own sources")
-	case os.Getenv(config.PathVariable) != "":
-		return nil, fmt.Errorf("unset $%s to serve a repository: the other commands would follow it, and miss this daemon", config.PathVariable)
-	default:
-		return config.ForRepository(args[0])
 	}
+	if err := config.CheckUnshadowed(); err != nil {
+		return nil, err
+	}
+	return config.ForRepository(args[0])
 }

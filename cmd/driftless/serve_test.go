@@ -3,13 +3,11 @@ package main
 import (
 	"strings"
 	"testing"
-
-	"driftless/daemon/config"
 )
 
 func TestNoRepositoryIsServedWhereCommandsWouldMissIt(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	t.Setenv(config.PathVariable, "demo.hcl")
+	t.Setenv("DRIFTLESS_CONFIG", "demo.hcl")
 	if _, err := new(app).servedConfig([]string{t.TempDir()}); err == nil || !strings.Contains(err.Error(), "unset $DRIFTLESS_CONFIG") {
 		t.Errorf("got %v", err)
 	}

@@ -3,26 +3,48 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+
+	"golang.org/x/sys/unix"
 
 	"driftless/internal/hclfile"
 )
 
-// PathVariable is the environment variable that stands in for --config.
-const PathVariable = "DRIFTLESS_CONFIG"
-
-const systemFile = "/etc/driftless/config.hcl"
+const (
+	// pathVariable is the environment variable that stands in for --config.
+	pathVariable = "DRIFTLESS_CONFIG"
+	systemFile   = "/etc/driftless/config.hcl"
+)
 
 // file is the configuration file that a command is to use, or empty if there is none.
 func file(flag string) string {
-	if path := cmp.Or(flag, os.Getenv(PathVariable)); path != "" {
+	if path := cmp.Or(flag, os.Getenv(pathVariable)); path != "" {
 		return path
 	}
-	if _, err := os.Stat(systemFile); errors.Is(err, fs.ErrNotExist) {
+	_, record, _ := readServed() // A fault in it is for lastServed to report.
+	if !systemApplies(unix.Access(systemFile, unix.R_OK), record.Version != 0) {
 		return ""
 	}
 	return systemFile
+}
+
+// systemApplies decides from how reading the system's file would fail. The packages install one
+// that ordinary users cannot read, which must not hide the daemon of their own `serve REPO`.
+func systemApplies(unreadable error, servesRepository bool) bool {
+	return !errors.Is(unreadable, fs.ErrNotExist) && (unreadable == nil || !servesRepository)
+}
+
+// CheckUnshadowed fails if the other commands would follow a file, and so miss a `serve REPO`.
+func CheckUnshadowed() error {
+	switch {
+	case os.Getenv(pathVariable) != "":
+		return fmt.Errorf("unset $%s to serve a repository: the other commands would follow it, and miss this daemon", pathVariable)
+	case systemApplies(unix.Access(systemFile, unix.R_OK), true):
+		return fmt.Errorf("the other commands would follow %s, and miss this daemon: add the repository there, or run this as an ordinary user", systemFile)
+	}
+	return nil
 }
 
 // Find loads the file that --config names, else $DRIFTLESS_CONFIG, else the system's. With none

@@ -42,6 +42,11 @@ func (s *site) page(load loader) http.Handler {
 	})
 }
 
+// still is a page that may wait for a bucket, and so never takes the turn that all refreshes share.
+func (s *site) still(load loader) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.draw(r, load, nil).send(w) })
+}
+
 // refresh draws a page for all who have the same rights. So it has no user's name or secret, and no
 // refusal, which may name one.
 func (s *site) refresh(r *http.Request, load loader) rendered {

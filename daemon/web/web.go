@@ -38,7 +38,7 @@ func Handler(svc api.Service, a *access.Access) http.Handler {
 	pages.Handle("POST /{$}", s.action(s.syncAll, s.overview))
 	pages.Handle("GET /stacks/{id...}", s.page(s.stack))
 	pages.Handle("POST /stacks/{id...}", s.action(s.steer, s.stack))
-	pages.Handle("GET /snapshots/{id...}", s.page(s.snapshots))
+	pages.Handle("GET /snapshots/{id...}", s.still(s.snapshots))
 	pages.Handle("POST /snapshots/{id...}", s.action(s.takeSnapshot, s.snapshots))
 	pages.Handle("GET /graph", s.page(s.graph))
 	pages.Handle("GET /sources", s.page(s.sources))

@@ -78,6 +78,9 @@ source "open" {
 			t.Errorf("%s: %+v, want %d", name, got, c.want)
 		}
 	}
+	if got := rig.Request(t, http.MethodGet, d.URL+"/hooks/infra", nil, ""); got.Code != http.StatusNotFound {
+		t.Errorf("a GET: %+v", got)
+	}
 	hook := func() {
 		if got := rig.Request(t, http.MethodPost, d.URL+"/hooks/infra", signedHook(hookSecret, "{}"), "{}"); got.Code != http.StatusAccepted {
 			t.Errorf("a proven hook: %+v", got)
