@@ -19,5 +19,8 @@ func main() {
 		}
 		os.Exit(runner.Main(os.Args[2:]))
 	}
+	if len(os.Args) > 1 && os.Args[1] == runner.LabelsCommand {
+		os.Exit(runner.LabelsMain())
+	}
 	os.Exit(run(context.Background(), newApp(os.Stdin, os.Stdout, os.Stderr), os.Args[1:]))
 }

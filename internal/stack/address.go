@@ -53,4 +53,4 @@ func (a Address) MatchesAny(patterns []string) bool {
 }
 
 // ShellWord is the address as one word of a command that a person can paste into a shell.
-func (a Address) ShellWord() string { return shellWord(string(a)) }
+func (a Address) ShellWord() string { return ShellWord(string(a)) }

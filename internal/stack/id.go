@@ -56,11 +56,12 @@ var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)
 func (id ID) Pattern() string { return globSyntax.ReplaceAllString(string(id), `\$0`) }
 
 // ShellWord is the ID as one word of a command that a person can paste into a shell.
-func (id ID) ShellWord() string { return shellWord(string(id)) }
+func (id ID) ShellWord() string { return ShellWord(string(id)) }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:@%+=,-]+$`)
 
-func shellWord(text string) string {
+// ShellWord quotes a text for a shell, if it has to be.
+func ShellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}

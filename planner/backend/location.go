@@ -75,10 +75,9 @@ func (p place) parts() []part {
 			{"datacenter", p.text("datacenter")}, {"path", p.text("path")}, {"workspace", p.workspace},
 			{"server", server(p.setting("address", "CONSUL_HTTP_ADDR"))},
 		}
-	case "kubernetes":
+	case Kubernetes:
 		return []part{
-			{"namespace", cmp.Or(p.setting("namespace", "KUBE_NAMESPACE"), "default")},
-			{"secret", "tfstate-" + cmp.Or(p.workspace, "default") + "-" + p.text("secret_suffix")},
+			{"namespace", p.secretNamespace()}, {"secret", p.secretName(p.workspace)},
 			{"server", cmp.Or(server(p.setting("host", "KUBE_HOST")), p.setting("config_context", "KUBE_CTX"))},
 		}
 	case "pg":

@@ -131,6 +131,9 @@ func (s *session) runInit(ctx context.Context, choice backend.Choice) error {
 	if err := s.forgetInit(); err != nil {
 		return err
 	}
+	if err := s.checkLabels(ctx, choice); err != nil {
+		return err
+	}
 	if s.req.Upgrade {
 		if err := os.RemoveAll(filepath.Join(s.req.DataDir(), "modules")); err != nil {
 			return err
