@@ -59,14 +59,24 @@ func (f fleet) Claim(id stack.ID, at stack.Location, lineage string) stack.ID {
 	return ""
 }
 
-func (f fleet) Departed() []store.Record {
+func (f fleet) Departed(heir stack.ID) []store.Record {
 	f.d.mu.Lock()
 	defer f.d.mu.Unlock()
 	var all []store.Record
 	for _, e := range f.d.departed {
-		all = append(all, e.Record)
+		if !e.standsBeside(f.d.entries[heir]) {
+			all = append(all, e.Record)
+		}
 	}
 	return all
+}
+
+// standsBeside reports whether e, which its source's paths leave out, is still in the revision that
+// holds another stack. Then the other is its sibling, however alike.
+func (e *entry) standsBeside(other *entry) bool {
+	dir := e.Tracking.Spec.Dir
+	return e.Tracking.Presence == store.Untracked && e.ID.Source() == other.ID.Source() &&
+		dir != other.Tracking.Spec.Dir && other.revision != nil && other.revision.HasManifest(dir)
 }
 
 func (f fleet) Borrow(ctx context.Context, id stack.ID, use func(*reconcile.Turn) error) error {

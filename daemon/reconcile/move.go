@@ -25,7 +25,7 @@ func (t *Turn) findState(ctx context.Context, p *Proposal) error {
 	t.Ledger.Awaits = ""
 	f.SharedWith = t.Fleet.Claim(t.ID, f.Location, f.State.Lineage)
 	if stateless := memory.Seen.Resources == 0 && !memory.Applied && !t.Ledger.AsNew; stateless && p.intent == gate.Reconcile {
-		departed := t.Fleet.Departed()
+		departed := t.Fleet.Departed(t.ID)
 		if former := holder(departed, *f); former != "" {
 			// A stack that was refused this state would now plan to destroy the other's resources.
 			return t.inherit(ctx, former, awaited == former && f.SharedWith == former, nil)
@@ -118,7 +118,8 @@ func (t *Turn) inherit(ctx context.Context, id stack.ID, review bool, carry func
 		}
 		own, old := t.Ledger, former.Ledger
 		t.Ledger.Memory = old.Memory.Protect(own.Memory.Protected)
-		t.Ledger.Memory.Restored = old.Memory.Restored || review
+		// A stack that only the configuration dropped may live on in git, with this one a copy of it.
+		t.Ledger.Memory.Restored = old.Memory.Restored || review || former.Tracking.Presence == store.Untracked
 		t.Ledger.AppliedCommit, t.Ledger.Recent, t.Ledger.Recalled, t.Ledger.Awaits = old.AppliedCommit, old.Recent, true, ""
 		var err error
 		if carry != nil {

@@ -50,8 +50,8 @@ type Fleet interface {
 	// Claim reserves a state location for a stack, unless it returns another that has it, or that
 	// has the state of this lineage at another address of its server.
 	Claim(id stack.ID, at stack.Location, lineage string) (owner stack.ID)
-	// Departed returns the stacks that git no longer asks for.
-	Departed() []store.Record
+	// Departed returns the stacks that git no longer asks for, and that the heir may have moved from.
+	Departed(heir stack.ID) []store.Record
 	// Borrow calls use with another stack's turn.
 	Borrow(ctx context.Context, id stack.ID, use func(*Turn) error) error
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"driftless/internal/rig"
@@ -181,6 +182,41 @@ func TestMoveAcrossThePathsIsNeitherRemovalNorNew(t *testing.T) {
 	repo.Commit("take b over")
 	syncTo(t, d, "infra/ours/b", stack.NeedsApproval, stack.ReasonNew)
 	w.expect("create a")
+}
+
+func TestAStackThatThePathsLeaveOutHasNotMoved(t *testing.T) {
+	t.Parallel()
+	w, backend := newWorld(t), newHTTPState(t)
+	repo, d := converged(t, stack.Tofu, files{
+		"dev/own/driftless.hcl": "", "dev/own/main.tf": w.thing("own"),
+		"dev/shared/driftless.hcl": backend.block(), "dev/shared/main.tf": w.thing("shared"),
+	})
+	d.Reconfigure(rig.Infra{Repo: repo, Source: `paths = ["prod/**"]`}.HCL(t))
+	syncTo(t, d, "infra/dev/own", stack.Paused, "")
+	repo.Push(files{
+		"prod/own/driftless.hcl": "", "prod/own/main.tf": w.thing("own"),
+		"prod/shared/driftless.hcl": backend.block(), "prod/shared/main.tf": w.thing("shared"),
+	})
+	syncTo(t, d, "infra/prod/own", stack.InSync, "")
+	syncTo(t, d, "infra/prod/shared", stack.Blocked, stack.ReasonStateShared, "infra/dev/shared")
+	d.Expect("infra/dev/own", stack.Paused, "")
+	d.Must("forget", "infra/dev/shared")
+	syncTo(t, d, "infra/prod/shared", stack.InSync, "")
+	w.expect("create own", "create own", "create shared")
+}
+
+func TestAStackFromAnotherSourceIsReviewedBeforeItChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	repo, d := converged(t, stack.Tofu, files{"db/driftless.hcl": "", "db/main.tf": w.thing("db", `input = "dev"`)})
+	d.Reconfigure(strings.Replace(rig.Infra{Repo: repo}.HCL(t), `source "infra"`, `source "other"`, 1))
+	repo.Push(files{"db/main.tf": w.thing("db", `input = "prod"`)})
+	held := syncTo(t, d, "other/db", stack.NeedsApproval, stack.ReasonMoved, "infra/db")
+	d.Run("approve", "other/db", "--plan", string(held.Plan.ID))
+	d.Expect("other/db", stack.NeedsApproval, stack.ReasonRestored)
+	d.Approve("other/db")
+	d.Expect("other/db", stack.InSync, "")
+	w.expect("create db")
 }
 
 func TestMovedStackKeepsItsEngine(t *testing.T) {

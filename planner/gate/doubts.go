@@ -19,7 +19,7 @@ func (f Facts) doubts() []doubt {
 		{stack.ReasonInterrupted, f.interrupted()},
 		{stack.ReasonRemoved, f.removed()},
 		{stack.ReasonRestored, when(f.Memory.Restored, fmt.Sprintf(
-			"the state was restored, accepted or cut down by hand (see `driftless snapshots list %s`), and this is the first plan with changes since", f.Spec.ID.ShellWord()))},
+			"the state was restored, accepted, taken over from another stack or cut down by hand (see `driftless snapshots list %s`), and this is the first plan with changes since", f.Spec.ID.ShellWord()))},
 		{stack.ReasonNew, f.firstApply()},
 		{stack.ReasonDestructive, f.destructive()},
 		{stack.ReasonDrift, f.undoesDrift()},
