@@ -42,11 +42,6 @@ type Source struct {
 
 // Open prepares a source that keeps its files under cacheDir. It uses no network.
 func Open(cfg Config, cacheDir string) (_ *Source, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("source %s: %w", cfg.Name, err)
-		}
-	}()
 	if cacheDir, err = filepath.Abs(cacheDir); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"driftless/daemon/config"
+	"driftless/internal/rig"
 	"driftless/sources/manifest"
 )
 
@@ -57,19 +58,21 @@ func TestEveryKey(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my config")
 	content, err := os.ReadFile("testdata/every-key.hcl")
 	must(t, err)
-	write(t, dir, "tofurc", "")
+	keys := rig.SampleKeys(t)
+	rig.WriteFiles(t, dir, map[string]string{"tofurc": "", "key.pem": keys.Private, "ca.pem": keys.Cert, "hosts": keys.KnownHost, "signer": keys.Authorized})
 	write(t, dir, "clé secrète", "\uFEFFHUSH-hook\r\n")
 	backendKey := write(t, dir, "backend", "HUSH-backend\n")
 	c := load(t, dir, "\uFEFF"+strings.ReplaceAll(string(content), "\n", "\r\n"))
-	is := func(want string, got ...any) { t.Helper(); expect(t, strings.ReplaceAll(want, "DIR", dir), got...) }
+	long := strings.NewReplacer("DIR", dir, "PRIVATE", keys.Private, "CERT", keys.Cert, "HOST", keys.KnownHost, "SIGNER", keys.Authorized)
+	is := func(want string, got ...any) { t.Helper(); expect(t, long.Replace(want), got...) }
 
 	is("DIR/data :0  https://driftless.example.com 3 5m0s [apps]", c.DataDir, c.Listen, c.MetricsListen, c.PublicURL, c.Workers, c.ShutdownGrace, c.OutputNamespaces)
 	is("{terraform [/opt/engines DIR/bin] [DIR/providers] DIR/tofurc false false https://mirror.example.com public key}", c.Engine)
 	s := c.Sources[0]
-	is("infra git@git.example.com:acme/infra.git main 2m0s 20s [prod/**] http://proxy.example.com [ssh-ed25519 AAAA] HUSH-hook [aws]",
+	is("infra git@git.example.com:acme/infra.git main 2m0s 20s [prod/**] http://proxy.example.com [SIGNER] HUSH-hook [aws]",
 		s.Name, s.URL, s.Ref, s.Poll, s.Timeout, s.Paths, s.Proxy, s.SigningKeys, s.WebhookSecret, s.Credentials)
-	is("{bot HUSH-git -----BEGIN HUSH-ssh hosts -----BEGIN ca} HUSH-modules", s.Login, s.Hosts["example.com:8443"].Token)
-	is("&{1 2 -----BEGIN HUSH-app https://git.example.com/api/v3} &{github https://git.example.com HUSH-forge acme/infra true}", s.GitHubApp, s.Forge)
+	is("{bot HUSH-git PRIVATE HOST CERT} HUSH-modules", s.Login, s.Hosts["example.com:8443"].Token)
+	is("&{1 2 HUSH-app\nPRIVATE https://git.example.com/api/v3} &{github https://git.example.com HUSH-forge acme/infra true}", s.GitHubApp, s.Forge)
 	is("DIR/repos/a b 1m0s "+filepath.Dir(dir)+"/plain", c.Sources[1].URL, c.Sources[1].Poll, c.Sources[2].Dir)
 	is("@daily s3://backups/driftless false {20 7 12} HUSH-env", c.Backups.Schedule, c.Backups.URL, c.Backups.Encrypt, c.Backups.Keep, c.Backups.Env["AWS_SECRET_ACCESS_KEY"])
 	is("[AWS_WEB_IDENTITY_*] [{oncall HUSH-0123456789ab approver [infra/prod/**]}]", c.Credentials["aws"].InheritEnv, c.Tokens)
@@ -77,7 +80,7 @@ func TestEveryKey(t *testing.T) {
 	is("[{webhook https://example.com/HUSH-url HUSH-notify [drift] [infra/**]}] [{tags [conftest test -]} {own [DIR/check.sh]}]", c.Notify, c.Policies)
 	is("&{runs example.com/driftless https://driftless.example.com runner map[aws:aws-runner] map[cpu:1] map[memory:2Gi] map[pool:infra] "+
 		"map[team:platform] map[example.com/a:b] [{infra Equal yes NoSchedule}] [pull]}", c.Runner)
-	is("[-----BEGIN HUSH-app -----BEGIN HUSH-ssh HUSH-0123456789ab HUSH-backend HUSH-db HUSH-env HUSH-file HUSH-forge HUSH-git HUSH-hook "+
+	is("[PRIVATE HUSH-0123456789ab HUSH-app\nPRIVATE HUSH-backend HUSH-db HUSH-env HUSH-file HUSH-forge HUSH-git HUSH-hook "+
 		"HUSH-modules HUSH-notify HUSH-oidc https://example.com/HUSH-url]", c.Secrets())
 
 	specs, err := manifest.Parse("infra", "app", nil, s.Defaults)
@@ -112,7 +115,8 @@ func savings(text string) map[string]string {
 }
 
 func TestSecretsAsPeopleSaveThem(t *testing.T) {
-	const secret, key = "se\u0301same-0123456789", "-----BEGIN KEY-----\nAAAA\n-----END KEY-----"
+	const secret = "se\u0301same-0123456789"
+	keys := rig.SampleKeys(t)
 	identity, err := age.GenerateX25519Identity()
 	must(t, err)
 	for name, content := range savings(`source "a" {
@@ -120,7 +124,7 @@ func TestSecretsAsPeopleSaveThem(t *testing.T) {
 	token          = file("mes clés/secret")
 	webhook_secret = file("mes clés/secret")
 	ssh_key        = file("mes clés/key")
-	known_hosts    = file("mes clés/key")
+	known_hosts    = file("mes clés/hosts")
 	forge "gitea" { token = env("TEST_SECRET") }
 }
 token "a" { value = file("mes clés/secret") }
@@ -129,12 +133,13 @@ backups { identity = file("mes clés/age") }
 		dir := t.TempDir()
 		t.Setenv("TEST_SECRET", secret+"\n")
 		write(t, dir, "mes clés/secret", savings(secret + "\n")[name])
-		write(t, dir, "mes clés/key", savings(key + "\n")[name])
+		write(t, dir, "mes clés/key", savings(keys.Private + "\n")[name])
+		write(t, dir, "mes clés/hosts", savings(keys.KnownHost + "\n")[name])
 		write(t, dir, "mes clés/age", savings("# created\n" + identity.String() + "\n")[name])
 		c := load(t, dir, content)
 		s := c.Sources[0]
 		got := []string{s.Login.Token, s.WebhookSecret, s.Forge.Token, c.Tokens[0].Value, s.Login.SSHKey, s.Login.KnownHosts, c.Backups.Identity}
-		if want := []string{secret, secret, secret, secret, key, key, "# created\n" + identity.String()}; !slices.Equal(got, want) {
+		if want := []string{secret, secret, secret, secret, keys.Private, keys.KnownHost, "# created\n" + identity.String()}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -197,13 +202,18 @@ func faults() map[string]string {
 		source(`token = "# a note\nHUSH"`):                   `3: token holds several lines`,
 		`credentials "a" { files = { A = file("absent") } }`: `1: file(): open `,
 		source(`proxy = "a:HUSH@b"`):                         `3: proxy: it must be a URL`,
-		source(`ssh_key = "HUSH"`):                           `3: ssh_key must be PEM text`,
+		source(`ssh_key = "HUSH"`):                           `3: ssh_key must be a private key without a passphrase, and not a path`,
+		source(`known_hosts = "HUSH"`):                       `3: known_hosts must be lines of a known_hosts file, and not a path`,
+		source(`ca_cert = "-----BEGIN \nHUSH"`):              `3: ca_cert must be PEM certificates`,
+		source(`signing_keys = ["HUSH.asc"]`):                `3: signing_keys: item 1 must hold`,
 		source(`paths = []`):                                 `3: paths is an empty list`,
 		source(`signing_keys = []`):                          `3: signing_keys is an empty list`,
 		source(`credentials = ["a"]`):                        `3: credentials takes the name of a credential set`,
 		source(`defaults { aply = 1 }`):                      `3: unknown key "aply"; the nearest valid key is "apply"`,
 
 		source("defaults {\nhook \"after_apply\" { command = [\"curl\", \"-u\", \"a:${env(\"PATH\")}\"] }\n}"): `4: a hook's command cannot use file() or env()`,
+		source("github_app {\napp_id = 1\ninstallation_id = 2\nprivate_key = \"-----BEGIN \\nHUSH\"\n}"):       `6: private_key must be the App's RSA private key`,
+
 		source(`defaults { name = "a" }`):                       `3: name cannot be a default`,
 		source(`forge "gitea" { token = "HUSH" }`):              `3: the source's url does not tell where the forge is`,
 		source(`forge "cvs" { token = "HUSH" }`):                `3: the label of this block must be "github"`,

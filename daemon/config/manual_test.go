@@ -1,9 +1,6 @@
 package config
 
 import (
-	"crypto/x509"
-	armor "encoding/pem"
-	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -18,16 +15,12 @@ import (
 
 // standIn returns a value that fits the key, for an example that reads one from a file or a variable.
 func standIn(t *testing.T) func(key string) string {
-	server := httptest.NewTLSServer(nil)
-	server.Close()
-	der, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
-	rig.Check(t, err)
+	keys := rig.SampleKeys(t)
 	identity, err := age.GenerateX25519Identity()
 	rig.Check(t, err)
-	private := string(armor.EncodeToMemory(&armor.Block{Type: "PRIVATE KEY", Bytes: der}))
 	values := map[string]string{
-		"cert": string(armor.EncodeToMemory(&armor.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
-		"key":  private, "ssh_key": private, "private_key": private, "url": "https://example.com/hook",
+		"cert": keys.Cert, "ca_cert": keys.Cert, "known_hosts": keys.KnownHost,
+		"key": keys.Private, "ssh_key": keys.Private, "private_key": keys.Private, "url": "https://example.com/hook",
 		"identity": identity.String(), "recipient": identity.Recipient().String(),
 	}
 	count := 0
@@ -44,6 +37,7 @@ func TestEveryExampleInTheManualIsValid(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(rig.Root(t), "docs", "*.md"))
 	rig.Check(t, err)
 	reads, value, examples := regexp.MustCompile(`(\w+) *= *(?:file|env)\("[^"]*"\)`), standIn(t), 0
+	signer := rig.SampleKeys(t).Authorized
 	for _, page := range pages {
 		for _, block := range regexp.MustCompile("(?ms)^ *```hcl\n *(.*?)\n(.*?)^ *```").FindAllStringSubmatch(rig.ReadFile(t, page), -1) {
 			examples++
@@ -59,7 +53,7 @@ func TestEveryExampleInTheManualIsValid(t *testing.T) {
 				dir := t.TempDir()
 				rig.WriteFiles(t, dir, map[string]string{
 					"config.hcl": strings.ReplaceAll(text, `"/etc/driftless/`, `"`), "tofurc": "",
-					"release.asc": "-----BEGIN PGP PUBLIC KEY BLOCK-----", "team.pub": "ssh-ed25519 AAAA",
+					"release.asc": signer, "team.pub": signer,
 				})
 				_, err = Load(filepath.Join(dir, "config.hcl"))
 			default:

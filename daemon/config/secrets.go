@@ -31,13 +31,6 @@ func (l *loader) oneLine(b *hclfile.Body, key string, into *string) bool {
 	return set
 }
 
-// pem is pasted for a key or a certificate. It catches a path that was given in its place.
-func (l *loader) pem(b *hclfile.Body, key string, into *string) {
-	if l.pasted(b, key, into) && !strings.Contains(*into, "-----BEGIN ") {
-		b.Fail(key, `%s must be PEM text, and not a path; write %[1]s = file("PATH")`, key)
-	}
-}
-
 // Secrets lists every secret value in the configuration, for masking.
 func (c *Config) Secrets() []string {
 	all := []string{c.Backups.Identity}

@@ -36,6 +36,9 @@ func (l *loader) readSource(b *hclfile.Body) {
 	_, err := gitrepo.ParseProxy(s.Proxy)
 	b.Check("proxy", err)
 	notEmpty(b, "signing_keys", &s.SigningKeys)
+	if _, err := gitrepo.ParseSigners(s.SigningKeys); err != nil {
+		b.Fail("signing_keys", `%v; name a file as file("PATH")`, err)
+	}
 	l.oneLine(b, "webhook_secret", &s.WebhookSecret)
 
 	b.Strings("credentials", &s.Credentials)
@@ -77,9 +80,9 @@ func (l *loader) readLocation(b *hclfile.Body, s *Source) {
 func (l *loader) readLogin(b *hclfile.Body) (login stack.GitLogin) {
 	l.oneLine(b, "username", &login.Username)
 	l.oneLine(b, "token", &login.Token)
-	l.pem(b, "ssh_key", &login.SSHKey)
-	l.pasted(b, "known_hosts", &login.KnownHosts)
-	l.pem(b, "ca_cert", &login.CA)
+	l.material(b, "ssh_key", sshKey(), &login.SSHKey)
+	l.material(b, "known_hosts", hostKeys(), &login.KnownHosts)
+	l.material(b, "ca_cert", certificates(), &login.CA)
 	return login
 }
 
@@ -87,7 +90,7 @@ func (l *loader) readGitHubApp(b *hclfile.Body) *sources.GitHubApp {
 	app := &sources.GitHubApp{}
 	hclfile.Int(b, "app_id", &app.AppID, 1)
 	hclfile.Int(b, "installation_id", &app.InstallationID, 1)
-	l.pem(b, "private_key", &app.PrivateKey)
+	l.material(b, "private_key", appKey(), &app.PrivateKey)
 	baseURL(b, "api_url", &app.APIURL)
 	b.Require("app_id", "installation_id", "private_key")
 	return app

@@ -25,11 +25,11 @@ source "infra" {
   paths          = ["prod/**"]
   username       = "bot"
   token          = "HUSH-git"
-  ssh_key        = "-----BEGIN HUSH-ssh"
-  known_hosts    = "hosts"
-  ca_cert        = "-----BEGIN ca"
+  ssh_key        = file("key.pem")
+  known_hosts    = file("hosts")
+  ca_cert        = file("ca.pem")
   proxy          = "http://proxy.example.com"
-  signing_keys   = ["ssh-ed25519 AAAA"]
+  signing_keys   = [file("signer")]
   webhook_secret = file("clé secrète")
   credentials    = ["aws"]
 
@@ -40,7 +40,7 @@ source "infra" {
   github_app {
     app_id          = 1
     installation_id = 2
-    private_key     = "-----BEGIN HUSH-app"
+    private_key     = "HUSH-app\n${file("key.pem")}"
     api_url         = "https://git.example.com/api/v3"
   }
   forge "github" {
