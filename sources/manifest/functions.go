@@ -3,6 +3,7 @@ package manifest
 import (
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -25,7 +26,7 @@ func Functions() map[string]function.Function {
 		"jsondecode": stdlib.JSONDecodeFunc,
 		"jsonencode": stdlib.JSONEncodeFunc,
 		"keys":       stdlib.KeysFunc,
-		"lookup":     stdlib.LookupFunc,
+		"lookup":     lookup(),
 		"lower":      stdlib.LowerFunc,
 		"merge":      stdlib.MergeFunc,
 		"slice":      stdlib.SliceFunc,
@@ -41,6 +42,27 @@ func Functions() map[string]function.Function {
 		"upper":      stdlib.UpperFunc,
 		"values":     stdlib.ValuesFunc,
 	}
+}
+
+// lookup takes null for a default, as the engines' does and the library's does not.
+func lookup() function.Function {
+	params := stdlib.LookupFunc.Params()
+	params[2].AllowNull, params[2].AllowDynamicType = true, true
+	return function.New(&function.Spec{
+		Params: params, Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if !args[2].IsNull() {
+				return stdlib.LookupFunc.Call(args)
+			}
+			if kind := args[0].Type(); !kind.IsObjectType() && !kind.IsMapType() {
+				return cty.NilVal, hclfile.CallError("its first argument must be a map")
+			}
+			if found, missing := hcl.Index(args[0], args[1], nil); !missing.HasErrors() {
+				return found, nil
+			}
+			return args[2], nil
+		},
+	})
 }
 
 func joinGrowth(args []cty.Value) (bytes int) {

@@ -59,6 +59,12 @@ func TestResolve(t *testing.T) {
 		`join(",", dependency.net.outputs.zones)`:                      `"a,b"`,
 		`split("-", dependency.net.outputs.id)[1]`:                     `"1"`,
 		`try(dependency.net.outputs.absent, "none")`:                   `"none"`,
+		`lookup({ a = 1 }, "b", null)`:                                 `null`,
+		`lookup({ a = 1 }, "b", 2)`:                                    `2`,
+		`lookup(dependency.net.outputs.loose, "b", null)`:              `[]`,
+		`lookup(dependency.net.outputs.loose, "a", "unused")`:          `null`,
+		`lookup(dependency.net.outputs.keys, "HUSH", null)`:            `"HUSH" sensitive`,
+		`can(lookup(["a"], "0", null))`:                                `false`,
 
 		`secret.pw`:                         `"HUSH${x}" sensitive`,
 		`{ url = "db://${secret.pw}" }`:     `{"url":"db://HUSH${x}"} sensitive`,
