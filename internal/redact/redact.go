@@ -69,6 +69,14 @@ func forms(secret string) []string {
 		secret, quoted[1 : len(quoted)-1], string(asJSON[1 : len(asJSON)-1]),
 		url.QueryEscape(secret), url.PathEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)),
 	}
+	// Within a longer text, such as Basic authentication's user:password, base64 has three forms.
+	// The characters at each end hold bits of the neighbours too.
+	for before := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, before), secret...))
+		if own := encoded[(before*8+5)/6 : (before+len(secret))*8/6]; len(own) >= 2*minLength {
+			all = append(all, own)
+		}
+	}
 	// A file's last newline is seldom printed with it.
 	if bare := strings.TrimSpace(secret); bare != secret && len(bare) >= minLength {
 		all = append(all, forms(bare)...)

@@ -1,6 +1,27 @@
 package redact
 
-import "testing"
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+)
+
+func TestBase64IsMaskedWhereverTheSecretStands(t *testing.T) {
+	for _, secret := range []string{"0123456", "01234567", "012345678"} {
+		var r Redactor
+		r.Add(secret)
+		for _, user := range []string{"", "a:", "ab:", "abc:"} {
+			for _, after := range []string{"", "\n", "@host"} {
+				encoded := base64.StdEncoding.EncodeToString([]byte(user + secret + after))
+				// All but a character at each end of the secret has to go.
+				left := len(strings.TrimRight(strings.Replace(r.Text(encoded), Mask, "", 1), "="))
+				if most := (len(user+after)*8+5)/6 + 2; left > most {
+					t.Errorf("%q became %s", user+secret+after, r.Text(encoded))
+				}
+			}
+		}
+	}
+}
 
 func TestText(t *testing.T) {
 	var r Redactor
