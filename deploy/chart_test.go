@@ -66,7 +66,9 @@ func TestPlainManifestsAreInStepWithTheChart(t *testing.T) {
 
 func TestAMistypedValueIsRefused(t *testing.T) {
 	t.Parallel()
-	for key, value := range map[string]string{"runer": "runer.enabled=true", "enable": "runner.enable=true", "enabled": "state.enabled=no"} {
+	for key, value := range map[string]string{
+		"runer": "runer.enabled=true", "enable": "runner.enable=true", "enabled": "state.enabled=no", "anotations": "runner.serviceAccounts.a.anotations.b=c",
+	} {
 		if got := rig.Run(t, exec.Command(rig.Tool(t, "helm"), "template", chart, "--set", value)); got.Code == 0 || !strings.Contains(got.Stderr, key) {
 			t.Errorf("%s is not refused by name: %s", value, got.Stderr)
 		}
