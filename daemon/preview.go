@@ -2,8 +2,10 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -22,11 +24,15 @@ const maxPreviews = 1
 
 // Preview implements api.Service.
 func (d *Daemon) Preview(ctx context.Context, id stack.ID, ref string) (api.Preview, error) {
-	ref, err := pushedRef(ref)
+	pushed, err := pushedRef(ref)
 	if err != nil {
 		return api.Preview{}, err
 	}
-	return d.preview(ctx, id, ref)
+	preview, err := d.preview(ctx, id, pushed)
+	if fault, ok := errors.AsType[*api.Error](err); ok { // It is to quote what was typed.
+		err = api.Errorf(fault.Code, "%s", strings.ReplaceAll(fault.Message, strconv.Quote(pushed), strconv.Quote(ref)))
+	}
+	return preview, err
 }
 
 // pushedRef keeps a person's ref to what branches and tags reach. A forge serves the commits of forks

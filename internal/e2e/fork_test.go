@@ -19,7 +19,7 @@ func TestAForksCommitIsNeverPreviewed(t *testing.T) {
 
 	refused(t, d, []string{"plan", app, "--ref", "refs/pull/1/head"}, "fork")
 	for _, ref := range []string{forked, forked[:8], "pull/1/head"} {
-		refused(t, d, []string{"plan", app, "--ref", ref}, "has no branch, tag or commit")
+		refused(t, d, []string{"plan", app, "--ref", ref}, `has no branch, tag or commit "`+ref+`"`)
 	}
 	expectPreview(t, d, app, own, stack.InSync, "", "create b")
 }
