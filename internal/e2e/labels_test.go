@@ -76,7 +76,7 @@ func TestTerraformOverwritesNoStateThatLacksALabel(t *testing.T) {
 	repo.Push(files{"app/driftless.hcl": manifest("prod", `{ team = "core", tier = 1 }`)})
 	preview := d.Run("plan", "infra/app", "--ref", "labels")
 	expectKept()
-	mentions(t, preview.Stdout+preview.Stderr, "kubectl label")
+	mentions(t, preview.Stdout+preview.Stderr, "kubectl label", "only after the merge")
 
 	repo.Git("checkout", "main")
 	repo.Git("merge", "labels")
@@ -86,6 +86,17 @@ func TestTerraformOverwritesNoStateThatLacksALabel(t *testing.T) {
 		obey(cluster, s.Message)
 	}
 	syncTo(t, d, "infra/app", stack.InSync, "")
+
+	// A label changes under a stack that needs no init, and whose state seems to have a second part.
+	cluster.Kubectl("label", "secret", "-n", "states", "tfstate-prod-app", "--overwrite", "team=edge")
+	cluster.Kubectl("create", "secret", "generic", "-n", "states", "tfstate-prod-app-part-1")
+	syncTo(t, d, "infra/app", stack.Failed, stack.ReasonInit, "tfstate-prod-app tfstate-prod-app-part-1 --overwrite", "team=core")
+	expectKept()
+	cluster.Kubectl("delete", "secret", "-n", "states", "tfstate-prod-app-part-1")
+	repo.Push(files{"app/driftless.hcl": manifest("prod", `{ team = "edge", tier = 1 }`)})
+	obey(cluster, syncTo(t, d, "infra/app", stack.Failed, stack.ReasonInit, "tfstate-default-app --overwrite team=edge`").Message)
+	syncTo(t, d, "infra/app", stack.InSync, "")
+	d.Must("snapshots", "take")
 	expectKept()
 	w.expect("create x")
 }

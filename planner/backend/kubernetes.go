@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -51,16 +50,20 @@ func (r Resolved) CheckLabels(ctx context.Context, workspace string, env map[str
 	secrets := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace)
 	// Init opens the default workspace before any other is selected.
 	for _, opened := range slices.Compact([]string{"default", cmp.Or(workspace, "default")}) {
-		name := p.secretName(opened)
-		secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return fmt.Errorf("read the labels of the state's Secret %s/%s: %w", namespace, name, err)
+		var names, missing []string
+		// A large state goes on in numbered parts.
+		for name := p.secretName(opened); ; name = fmt.Sprintf("%s-part-%d", names[0], len(names)) {
+			secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) || len(names) > 0 && apierrors.IsForbidden(err) { // A role may name one Secret.
+				break
+			} else if err != nil {
+				return fmt.Errorf("read the labels of the state's Secret %s/%s: %w", namespace, name, err)
+			}
+			names, missing = append(names, name), append(missing, p.missingLabels(opened, secret.Labels)...)
 		}
-		if missing := p.missingLabels(opened, secret.Labels); len(missing) > 0 {
-			return fmt.Errorf("the state's Secret lacks labels by which Terraform finds it, so init would overwrite it with an empty state; "+
-				"run `kubectl label secret -n %s %s --overwrite %s`", namespace, name, strings.Join(missing, " "))
+		if slices.Sort(missing); len(missing) > 0 {
+			return fmt.Errorf("the state's Secret lacks labels by which Terraform finds it, and would be overwritten with an empty state; "+
+				"run `kubectl label secret -n %s %s --overwrite %s`", namespace, strings.Join(names, " "), strings.Join(slices.Compact(missing), " "))
 		}
 	}
 	return nil
@@ -85,9 +88,9 @@ func (p place) missingLabels(workspace string, present map[string]string) (missi
 	for name := range own.Config {
 		wanted[name] = own.text(name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		if value, set := present[name]; !set || value != wanted[name] {
-			missing = append(missing, stack.ShellWord(name+"="+wanted[name]))
+	for name, want := range wanted {
+		if value, set := present[name]; !set || value != want {
+			missing = append(missing, stack.ShellWord(name+"="+want))
 		}
 	}
 	return missing

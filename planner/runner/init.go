@@ -66,6 +66,9 @@ func (s *session) initialise(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkLabels(ctx, choice); err != nil {
+		return err
+	}
 	if key := s.initKey(choice); key != s.setup.Key || s.choiceChanged() || !s.initIntact() {
 		reread, err = true, s.runInit(ctx, choice)
 		s.setup.Key = key
@@ -129,9 +132,6 @@ func (s *session) backendRecord() string { return filepath.Join(s.req.DataDir(),
 
 func (s *session) runInit(ctx context.Context, choice backend.Choice) error {
 	if err := s.forgetInit(); err != nil {
-		return err
-	}
-	if err := s.checkLabels(ctx, choice); err != nil {
 		return err
 	}
 	if s.req.Upgrade {

@@ -25,8 +25,9 @@ type labelsRequest struct {
 	Env       map[string]string
 }
 
-// checkLabels keeps Terraform's init from overwriting a state that is in a Secret. A kubeconfig can
-// name a program to run, so the check is a process of its own, with the run's environment and not the daemon's.
+// checkLabels keeps Terraform from overwriting a state that is in a Secret, as any of its commands would.
+// A kubeconfig can name a program to run, so the check is a process of its own, with the run's
+// environment and not the daemon's.
 func (s *session) checkLabels(ctx context.Context, choice backend.Choice) error {
 	if choice.Type != backend.Kubernetes || s.req.Engine.Engine != stack.Terraform {
 		return nil
@@ -47,7 +48,11 @@ func (s *session) checkLabels(ctx context.Context, choice backend.Choice) error 
 	cmd := Command(ctx, []string{self, LabelsCommand}, s.env, output)
 	cmd.Dir, cmd.Stdin = s.dir, bytes.NewReader(input)
 	if err := cmd.Run(); err != nil {
-		return errors.New(WithTail("init was not run", s.secrets.Text(output.String())))
+		refusal := "Terraform was not run"
+		if s.req.Preview { // A label's new value would hide the state from the tracked code.
+			refusal = "Terraform was not run; if this branch changes a label, do what follows only after the merge"
+		}
+		return errors.New(WithTail(refusal, s.secrets.Text(output.String())))
 	}
 	return nil
 }

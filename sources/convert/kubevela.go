@@ -139,7 +139,7 @@ func (d *draft) velaDefaultBackend(backend *field, suffix string) error {
 		}
 	}
 	d.notes = append(d.notes, Note{backend.path, fmt.Sprintf(
-		"check that Secret %s/tfstate-default-%s exists; if it is elsewhere, see --state-namespace and --uid-suffix",
+		"check that Secret %s/tfstate-default-%s exists, with the labels tfstate=true, tfstateSecretSuffix=%[2]s, tfstateWorkspace=default and app.kubernetes.io/managed-by=terraform; if it is elsewhere, see --state-namespace and --uid-suffix",
 		d.options.StateNamespace, suffix)})
 	d.backend = &stack.Backend{Type: "kubernetes"}
 	d.setIfMissing("secret_suffix", suffix)
