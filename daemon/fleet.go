@@ -61,22 +61,17 @@ func (f fleet) Claim(id stack.ID, at stack.Location, lineage string) stack.ID {
 
 func (f fleet) Departed(heir stack.ID) []store.Record {
 	f.d.mu.Lock()
-	defer f.d.mu.Unlock()
 	var all []store.Record
 	for _, e := range f.d.departed {
-		if !e.standsBeside(f.d.entries[heir]) {
-			all = append(all, e.Record)
-		}
+		all = append(all, e.Record)
 	}
-	return all
-}
-
-// standsBeside reports whether e, which its source's paths leave out, is still in the revision that
-// holds another stack. Then the other is its sibling, however alike.
-func (e *entry) standsBeside(other *entry) bool {
-	dir := e.Tracking.Spec.Dir
-	return e.Tracking.Presence == store.Untracked && e.ID.Source() == other.ID.Source() &&
-		dir != other.Tracking.Spec.Dir && other.revision != nil && other.revision.HasManifest(dir)
+	revision, dir := f.d.entries[heir].revision, f.d.entries[heir].Tracking.Spec.Dir
+	f.d.mu.Unlock()
+	// One that the source's paths leave out, but that git has beside the heir, is its sibling however alike.
+	return slices.DeleteFunc(all, func(old store.Record) bool {
+		return old.Tracking.Presence == store.Untracked && old.ID.Source() == heir.Source() &&
+			old.Tracking.Spec.Dir != dir && revision != nil && revision.Declares(old.Tracking.Spec)
+	})
 }
 
 func (f fleet) Borrow(ctx context.Context, id stack.ID, use func(*reconcile.Turn) error) error {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 	"driftless/sources/gitrepo"
 	"driftless/sources/inputs"
@@ -67,6 +68,21 @@ func (r *Revision) Contested(s Stack) []string {
 
 // HasManifest reports whether a directory holds a manifest, whatever the source's paths say.
 func (r *Revision) HasManifest(dir string) bool { return inputs.IsStack(r.root.At(dir).Dir) }
+
+// Declares reports whether a stack's directory still has a manifest that declares it, whatever the
+// source's paths say. A manifest that cannot be read declares nothing.
+func (r *Revision) Declares(spec stack.Spec) bool {
+	file, _, err := r.root.Resolve(path.Join(spec.Dir, manifest.FileName))
+	if err != nil || !file.Regular() {
+		return false
+	}
+	content, err := file.Head(hclfile.MaxSize)
+	if err != nil {
+		return false
+	}
+	specs, err := manifest.Parse(spec.ID.Source(), spec.Dir, content, manifest.Defaults{})
+	return err == nil && slices.ContainsFunc(specs, func(s stack.Spec) bool { return s.Label == spec.Label })
+}
 
 // HasDir reports whether the revision has a directory.
 func (r *Revision) HasDir(dir string) bool { return r.root.At(dir).Dir != nil }

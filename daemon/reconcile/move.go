@@ -32,6 +32,8 @@ func (t *Turn) findState(ctx context.Context, p *Proposal) error {
 		}
 		if f.SharedWith == "" {
 			f.MovedFrom = predecessor(departed, t.Record, p.recipe.Digest, *f)
+			// The stack that it waited for was forgotten, and has left it the state.
+			t.Ledger.Memory.Restored = memory.Restored || awaited != "" && f.State.Resources > 0
 			t.Ledger.Memory.Resembled = cmp.Or(f.MovedFrom, memory.Resembled)
 		}
 	}

@@ -190,19 +190,22 @@ func TestAStackThatThePathsLeaveOutHasNotMoved(t *testing.T) {
 	repo, d := converged(t, stack.Tofu, files{
 		"dev/own/driftless.hcl": "", "dev/own/main.tf": w.thing("own"),
 		"dev/shared/driftless.hcl": backend.block(), "dev/shared/main.tf": w.thing("shared"),
+		"dev/many/driftless.hcl": "stack \"a\" {}\nstack \"b\" {}", "dev/many/main.tf": w.thing("many"),
 	})
-	d.Reconfigure(rig.Infra{Repo: repo, Source: `paths = ["prod/**"]`}.HCL(t))
+	d.Reconfigure(rig.Infra{Repo: repo, Source: "paths = [\"prod/**\"]\n" + rig.AutoFirstApply}.HCL(t))
 	syncTo(t, d, "infra/dev/own", stack.Paused, "")
 	repo.Push(files{
 		"prod/own/driftless.hcl": "", "prod/own/main.tf": w.thing("own"),
-		"prod/shared/driftless.hcl": backend.block(), "prod/shared/main.tf": w.thing("shared"),
+		"prod/shared/driftless.hcl": backend.block(), "prod/shared/main.tf": w.thing("shared", `input = "prod"`),
+		"dev/many/driftless.hcl": `stack "a" {}`, "prod/many/driftless.hcl": `stack "b" {}`, "prod/many/main.tf": w.thing("many"),
 	})
+	syncTo(t, d, "infra/prod/many:b", stack.NeedsApproval, stack.ReasonMoved, "infra/dev/many:b")
 	syncTo(t, d, "infra/prod/own", stack.InSync, "")
 	syncTo(t, d, "infra/prod/shared", stack.Blocked, stack.ReasonStateShared, "infra/dev/shared")
 	d.Expect("infra/dev/own", stack.Paused, "")
 	d.Must("forget", "infra/dev/shared")
-	syncTo(t, d, "infra/prod/shared", stack.InSync, "")
-	w.expect("create own", "create own", "create shared")
+	syncTo(t, d, "infra/prod/shared", stack.NeedsApproval, stack.ReasonRestored)
+	w.expect("create own", "create own", "create shared", "create many", "create many")
 }
 
 func TestAStackFromAnotherSourceIsReviewedBeforeItChanges(t *testing.T) {
