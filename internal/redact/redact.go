@@ -72,9 +72,9 @@ func forms(secret string) []string {
 	// Within a longer text, such as Basic authentication's user:password, base64 has three forms.
 	// The characters at each end hold bits of the neighbours too.
 	for before := range 3 {
-		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, before), secret...))
-		if own := encoded[(before*8+5)/6 : (before+len(secret))*8/6]; len(own) >= 2*minLength {
-			all = append(all, own)
+		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			encoded := encoding.EncodeToString(append(make([]byte, before), secret...))
+			all = append(all, encoded[(before*8+5)/6:(before+len(secret))*8/6])
 		}
 	}
 	// A file's last newline is seldom printed with it.

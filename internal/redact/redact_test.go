@@ -7,12 +7,15 @@ import (
 )
 
 func TestBase64IsMaskedWhereverTheSecretStands(t *testing.T) {
-	for _, secret := range []string{"0123456", "01234567", "012345678"} {
+	for _, secret := range []string{"0123", "01234", "012345", "ab?cd>ef~gh?ij"} {
 		var r Redactor
 		r.Add(secret)
 		for _, user := range []string{"", "a:", "ab:", "abc:"} {
 			for _, after := range []string{"", "\n", "@host"} {
 				encoded := base64.StdEncoding.EncodeToString([]byte(user + secret + after))
+				if urlSafe := base64.URLEncoding.EncodeToString([]byte(user + secret + after)); r.Text(urlSafe) == urlSafe {
+					t.Errorf("%s is not masked", urlSafe)
+				}
 				// All but a character at each end of the secret has to go.
 				left := len(strings.TrimRight(strings.Replace(r.Text(encoded), Mask, "", 1), "="))
 				if most := (len(user+after)*8+5)/6 + 2; left > most {
