@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"crypto/x509"
 	"strings"
 
@@ -42,10 +43,16 @@ func appKey() material {
 	}}
 }
 
+func releaseKey() material {
+	return material{"an armored GPG public key", func(text []byte) bool {
+		return bytes.Contains(text, []byte("-----BEGIN PGP PUBLIC KEY BLOCK-----"))
+	}}
+}
+
 func (l *loader) material(b *hclfile.Body, key string, kind material, into *string) {
 	switch {
 	case !l.pasted(b, key, into) || kind.sound([]byte(*into)):
-	case strings.Contains(*into, "\n"):
+	case strings.ContainsAny(*into, " \n"):
 		b.Fail(key, "%s must be %s", key, kind.what)
 	default:
 		b.Fail(key, `%s must be %s, and not a path; write %[1]s = file("PATH")`, key, kind.what)

@@ -149,7 +149,7 @@ func (l *loader) readEngine(b *hclfile.Body) {
 	b.Bool("accelerate", &e.Accelerate)
 	b.Bool("download", &e.Download)
 	baseURL(b, "mirror", &e.Mirror)
-	l.pasted(b, "mirror_key", &e.MirrorKey)
+	l.material(b, "mirror_key", releaseKey(), &e.MirrorKey)
 }
 
 func (l *loader) readBackups(b *hclfile.Body) {

@@ -67,7 +67,7 @@ func TestEveryKey(t *testing.T) {
 	is := func(want string, got ...any) { t.Helper(); expect(t, long.Replace(want), got...) }
 
 	is("DIR/data :0  https://driftless.example.com 3 5m0s [apps]", c.DataDir, c.Listen, c.MetricsListen, c.PublicURL, c.Workers, c.ShutdownGrace, c.OutputNamespaces)
-	is("{terraform [/opt/engines DIR/bin] [DIR/providers] DIR/tofurc false false https://mirror.example.com public key}", c.Engine)
+	is("{terraform [/opt/engines DIR/bin] [DIR/providers] DIR/tofurc false false https://mirror.example.com -----BEGIN PGP PUBLIC KEY BLOCK-----}", c.Engine)
 	s := c.Sources[0]
 	is("infra git@git.example.com:acme/infra.git main 2m0s 20s [prod/**] http://proxy.example.com [SIGNER] HUSH-hook [aws]",
 		s.Name, s.URL, s.Ref, s.Poll, s.Timeout, s.Paths, s.Proxy, s.SigningKeys, s.WebhookSecret, s.Credentials)
@@ -178,19 +178,20 @@ func faults() map[string]string {
 	token := func(name, body string) string { return "token " + name + " {\n " + body + "\n}\n" }
 	const good = `value = "HUSH-0123456789ab"`
 	return map[string]string{
-		`datadir = "x"`:                 `1: unknown key "datadir"; the nearest valid key is "data_dir"`,
-		`listen = "8420"`:               `1: listen must be HOST:PORT`,
-		`listen = "127.0.0.1:9420"`:     `1: listen and metrics_listen cannot be the same`,
-		`public_url = "HUSH"`:           `1: public_url must be a URL`,
-		`workers = "HUSH"`:              `1: workers must be a whole number`,
-		`data_dir = HUSH`:               `1: this name cannot be used here`,
-		`data_dir = env("TEST_UNSET")`:  `1: env(): the environment variable "TEST_UNSET" is not set`,
-		`data_dir = file("absent")`:     `1: file(): open `,
-		`data_dir = file(".")`:          `1: file(): read `,
-		`data_dir = file("HUSH\nHUSH")`: `1: file(): it takes a file's path`,
-		`data_dir = file("latin")`:      `1: file(): `,
-		`data_dir = jsondecode("HUSH")`: `1: jsondecode() cannot take`,
-		`engine { cli_config = "x" }`:   `1: cli_config must be the path of a file`,
+		`datadir = "x"`:                  `1: unknown key "datadir"; the nearest valid key is "data_dir"`,
+		`listen = "8420"`:                `1: listen must be HOST:PORT`,
+		`listen = "127.0.0.1:9420"`:      `1: listen and metrics_listen cannot be the same`,
+		`public_url = "HUSH"`:            `1: public_url must be a URL`,
+		`workers = "HUSH"`:               `1: workers must be a whole number`,
+		`data_dir = HUSH`:                `1: this name cannot be used here`,
+		`data_dir = env("TEST_UNSET")`:   `1: env(): the environment variable "TEST_UNSET" is not set`,
+		`data_dir = file("absent")`:      `1: file(): open `,
+		`data_dir = file(".")`:           `1: file(): read `,
+		`data_dir = file("HUSH\nHUSH")`:  `1: file(): it takes a file's path`,
+		`data_dir = file("latin")`:       `1: file(): `,
+		`data_dir = jsondecode("HUSH")`:  `1: jsondecode() cannot take`,
+		`engine { mirror_key = "HUSH" }`: `1: mirror_key must be an armored`,
+		`engine { cli_config = "x" }`:    `1: cli_config must be the path of a file`,
 
 		`source "a" { url = "htps://a:HUSH@example.com/a" }`: `1: url: the scheme "htps" is not supported`,
 		`source "a" { url = "example.com/acme/infra" }`:      `1: url names no directory`,

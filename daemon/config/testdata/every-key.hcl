@@ -14,7 +14,7 @@ engine {
   accelerate  = false
   download    = false
   mirror      = "https://mirror.example.com"
-  mirror_key  = "public key"
+  mirror_key  = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
 }
 
 source "infra" {
