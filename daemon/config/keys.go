@@ -3,6 +3,8 @@ package config
 import (
 	"bytes"
 	"crypto/x509"
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -28,7 +30,7 @@ func sshKey() material {
 func hostKeys() material {
 	return material{"lines of a known_hosts file", func(text []byte) bool {
 		_, _, _, _, _, err := ssh.ParseKnownHosts(text)
-		return err == nil
+		return err == nil || errors.Is(err, io.EOF) && text[0] == '#' // With only comments, a fetch says which line to add.
 	}}
 }
 
