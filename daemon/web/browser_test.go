@@ -8,7 +8,6 @@ import (
 
 	"driftless/daemon/api/apitest"
 	"driftless/daemon/config"
-	"driftless/internal/rig"
 	"driftless/internal/rig/browser"
 	"driftless/internal/stack"
 )
@@ -50,6 +49,7 @@ func TestInABrowser(t *testing.T) {
 	// Signing in and searching need no mouse.
 	tab.Open(s.url)
 	look("login", "/")
+	tab.AwaitFocus("#token")
 	tab.Type(secretOf("approver") + "\r")
 	tab.Await("#connection", "live")
 	tab.Type("/prod/db\r")
@@ -72,8 +72,10 @@ func TestInABrowser(t *testing.T) {
 	script = apitest.Estate()
 	script.Status.Stacks[4].Activity = stack.Planning
 	s.svc.Rewrite(script)
-	tab.Click("[value=cancel]")
-	rig.Eventually(t, "the run to be cancelled", func() bool { return len(s.svc.Calls("Cancel")) == 1 })
+	tab.Follow("[value=cancel]")
+	if calls := s.svc.Calls("Cancel"); len(calls) != 1 {
+		t.Errorf("the calls to Cancel are %v", calls)
+	}
 	tab.Open(s.url + heldPage)
 
 	// Another plan takes the button away, and does not take its place.
@@ -86,7 +88,7 @@ func TestInABrowser(t *testing.T) {
 	if look("superseded", heldPage); tab.Holds(`document.querySelector("[value=approve]")`) {
 		t.Error("a plan that the reader has not seen can be approved")
 	}
-	tab.Click("#decision a")
+	tab.Follow("#decision a")
 	tab.Await("#decision", "Approve new5ca1e")
 	tab.Click("#pausing summary")
 	look("pause", heldPage)

@@ -49,6 +49,7 @@ token "oncall" {
 		}
 	}
 	tab.Open(d.URL)
+	tab.AwaitFocus("#token")
 	tab.Type(token + "\r")
 	tab.Await("#connection", "live")
 	tab.Await("#all", "No stacks yet")
@@ -57,7 +58,7 @@ token "oncall" {
 	tab.Await("#urgent", "needs approval")
 	harmless()
 	first := d.WaitUntil(id, "hold a plan", func(st rig.Stack) bool { return st.Plan != nil }).Plan.ID
-	tab.Click("#urgent h3 a")
+	tab.Follow("#urgent h3 a")
 	tab.Await("#plan", "small"+pageMarkup)
 	tab.Await("#decision", "Approve "+string(first))
 	harmless()
@@ -74,10 +75,10 @@ token "oncall" {
 		t.Errorf("approving the old plan gave %d", got.Code)
 	}
 
-	tab.Click("#decision a")
+	tab.Follow("#decision a")
 	tab.Await("#decision", "Approve ")
 	tab.Await("#plan", "large"+pageMarkup)
-	tab.Click("[value=approve]")
+	tab.Follow("[value=approve]")
 	tab.Await("#standing", "in sync")
 	tab.Await("#outputs", "large"+pageMarkup)
 	tab.Await("#history", "approve by oncall")
@@ -94,7 +95,7 @@ token "oncall" {
 		t.Errorf("%d runs applied, not one", applies)
 	}
 
-	tab.Click(`#facts a[href^="/snapshots/"]`)
+	tab.Follow(`#facts a[href^="/snapshots/"]`)
 	tab.Await("main", "after apply")
 	harmless()
 }

@@ -87,10 +87,43 @@ func (b *Tab) Open(url string) {
 	must(b, "open "+url, chromedp.Navigate(url))
 }
 
-// Click clicks what a CSS selector names, once it is there.
+// Click clicks what a CSS selector names, once it is there and nothing covers it. Finding and
+// clicking are one step, because a live page could replace it between two.
 func (b *Tab) Click(selector string) {
 	b.t.Helper()
-	must(b, "click "+selector, chromedp.Click(chromedp.CSS(selector)))
+	rig.Eventually(b.t, selector+" to be clicked", func() bool {
+		return b.Holds(fmt.Sprintf(`(target => {
+			target?.scrollIntoView({ block: "center" });
+			const box = target?.getClientRects()[0];
+			if (!box || !target.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+			target.focus();
+			target.click();
+			return true;
+		})(document.querySelector(%q))`, selector))
+	})
+}
+
+// Follow clicks a link or a form's button, and waits until the page that it leads to has loaded.
+func (b *Tab) Follow(selector string) {
+	b.t.Helper()
+	b.Holds("window.left = true")
+	b.Click(selector)
+	b.until("the page that "+selector+" leads to", `!window.left && document.readyState === "complete"`)
+}
+
+// AwaitFocus waits until what a CSS selector names has the focus: autofocus comes after a page's load.
+func (b *Tab) AwaitFocus(selector string) {
+	b.t.Helper()
+	b.until(selector+" to have the focus", fmt.Sprintf("document.activeElement?.matches(%q)", selector))
+}
+
+// until waits for a JavaScript condition.
+func (b *Tab) until(what, condition string) {
+	b.t.Helper()
+	rig.Eventually(b.t, what, func() bool {
+		holds, _ := run(b, chromedp.Evaluate[bool]("Boolean("+condition+")")) // It fails while one page gives way to the next.
+		return holds
+	})
 }
 
 // Type presses keys, wherever the focus is. "\r" is Enter, and "\t" is Tab.
