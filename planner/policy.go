@@ -2,10 +2,8 @@ package planner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 
 	"driftless/internal/stack"
 	"driftless/planner/runner"
@@ -42,13 +40,13 @@ func (s Site) Refusal(ctx context.Context, policies []stack.Policy, req runner.R
 		output := runner.NewOutput()
 		cmd := runner.Command(ctx, policy.Command, env, output)
 		cmd.Stdin, cmd.Dir = plan, home
-		err = cmd.Run()
+		err = runner.RunCommand(cmd)
 		plan.Close()
 		log.Printf("policy %s\n%s", policy.Name, output)
 		if ctx.Err() != nil {
 			return "", fmt.Errorf("policy %s: %w", policy.Name, context.Cause(ctx))
 		}
-		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		if err != nil {
 			return runner.WithTail(fmt.Sprintf("policy %s refuses the plan (%v)", policy.Name, err), secrets.Text(output.String())), nil
 		}
 	}

@@ -36,7 +36,9 @@ func TestLabelsAreReadWithTheBackendsOwnLogin(t *testing.T) {
 			name + "/kubeconfig":    as(""),
 			name + "/wrong-host":    strings.Replace(as(""), cluster.URL, cluster.URL+"/wrong", 1),
 			name + "/with-plugin":   as("exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: [./login.sh]}"),
-			name + "/login.sh":      `printf '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "%s"}}' "$LOGIN"`,
+			// It leaves the check a child that keeps its output open, as an agent would.
+			name + "/login.sh": `grep -q check-state-labels /proc/$PPID/cmdline && (sleep 10 >/dev/null &)
+printf '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "%s"}}' "$LOGIN"`,
 		})
 	}
 	repo.Commit("Add the stacks")

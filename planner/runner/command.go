@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -30,6 +31,14 @@ func Command(ctx context.Context, words []string, env map[string]string, output 
 	// A child that is left running, such as a tunnel, keeps the output open.
 	cmd.WaitDelay = 2 * time.Second
 	return cmd
+}
+
+// RunCommand runs what Command prepared. A child that outlives a command does not fail it.
+func RunCommand(cmd *exec.Cmd) error {
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
 }
 
 // WithTail adds to a message the end of a command's output, where it says why it failed.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 
 	"driftless/internal/durable"
@@ -38,10 +37,10 @@ func (s *session) hook(ctx context.Context, hook stack.Hook) error {
 	output := NewOutput()
 	cmd := Command(ctx, hook.Command, env, output)
 	cmd.Dir = s.tree.Path(s.req.Spec.Dir)
-	ran := cmd.Run()
+	ran := RunCommand(cmd)
 	err = s.takeEnv(env["DRIFTLESS_ENV"])
 	fmt.Fprint(s.log, output.String())
-	if ran != nil && !errors.Is(ran, exec.ErrWaitDelay) {
+	if ran != nil {
 		return errors.New(WithTail(ran.Error(), s.secrets.Text(output.String())))
 	}
 	return err

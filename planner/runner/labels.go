@@ -47,7 +47,7 @@ func (s *session) checkLabels(ctx context.Context, choice backend.Choice) error 
 	output := NewOutput()
 	cmd := Command(ctx, []string{self, LabelsCommand}, s.env, output)
 	cmd.Dir, cmd.Stdin = s.dir, bytes.NewReader(input)
-	if err := cmd.Run(); err != nil {
+	if err := RunCommand(cmd); err != nil {
 		refusal := "Terraform was not run"
 		if s.req.Preview { // A label's new value would hide the state from the tracked code.
 			refusal = "Terraform was not run; if this branch changes a label, do what follows only after the merge"
