@@ -24,9 +24,6 @@ func (d *Daemon) Restore(ctx context.Context, req api.RestoreRequest, file io.Re
 		}
 		return d.restoreAll(ctx, req)
 	}
-	if req.Stack == "" {
-		return nil, api.Errorf(api.CodeInvalid, `give "stack" a stack's ID, or set "all"`)
-	}
 	d.fetchAll(ctx, []string{string(req.Stack)})
 	var history []api.Snapshot
 	if file == nil {

@@ -221,6 +221,8 @@ func TestBadRequestsReachNoMethod(t *testing.T) {
 		{"POST pause", `{"reason": "` + strings.Repeat("x", 5<<20) + `"}`, "limit of 4 MiB"},
 		{"POST approve", `{"stack": "infra/a"}`, `\"plan\" is missing`},
 		{"POST reject", `{}`, `\"stack\" is missing`},
+		{"POST restore", `{}`, `\"stack\" is missing`},
+		{"POST restore/file", `{}`, `\"stack\" is missing`},
 		{"GET logs", ``, `\"stack\" is missing`},
 		{"GET pause", ``, "use POST"},
 		{"GET runs?limit=-1", ``, "negative"},

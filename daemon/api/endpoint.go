@@ -138,6 +138,9 @@ func (u upload[In, Out]) serve(s Service, w http.ResponseWriter, r *http.Request
 	if r.ContentLength > MaxStateFile {
 		return tooLarge(MaxStateFile)
 	}
+	if err := needStack(in); err != nil {
+		return err
+	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // A large file takes its time, if there is a deadline at all.
 	out, err := u.run(r.Context(), s, in, http.MaxBytesReader(w, r.Body, MaxStateFile))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {

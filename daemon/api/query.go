@@ -22,7 +22,8 @@ func queryFields[In any](in *In) map[string]reflect.Value {
 // needStack refuses arguments that have a place for one stack and name none. A restore may name all.
 func needStack[In any](in In) error {
 	fields := queryFields(&in)
-	if id, has := fields["stack"]; has && id.IsZero() && !fields["all"].IsValid() {
+	all := fields["all"].IsValid() && fields["all"].Bool()
+	if id, has := fields["stack"]; has && id.IsZero() && !all {
 		return Errorf(CodeInvalid, `the argument "stack" is missing; give a stack's ID`)
 	}
 	return nil
