@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"driftless/internal/hclfile"
 	"driftless/internal/stack"
 	"driftless/sources/gitrepo"
 	"driftless/sources/inputs"
@@ -76,12 +75,9 @@ func (r *Revision) Declares(spec stack.Spec) bool {
 	if err != nil || !file.Regular() {
 		return false
 	}
-	content, err := file.Head(hclfile.MaxSize)
-	if err != nil {
-		return false
-	}
-	specs, err := manifest.Parse(spec.ID.Source(), spec.Dir, content, manifest.Defaults{})
-	return err == nil && slices.ContainsFunc(specs, func(s stack.Spec) bool { return s.Label == spec.Label })
+	var read unit
+	err = reader{cfg: Config{Name: spec.ID.Source()}}.parse(&read, spec.Dir, file)
+	return err == nil && slices.ContainsFunc(read.specs, func(s stack.Spec) bool { return s.Label == spec.Label })
 }
 
 // HasDir reports whether the revision has a directory.

@@ -46,27 +46,32 @@ func (r Resolved) CheckLabels(ctx context.Context, workspace string, env map[str
 	if err != nil {
 		return err
 	}
-	namespace := p.secretNamespace()
-	secrets := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace)
+	secrets := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(p.secretNamespace())
 	// Init opens the default workspace before any other is selected.
-	for _, opened := range slices.Compact([]string{"default", cmp.Or(workspace, "default")}) {
-		var names, missing []string
-		// A large state goes on in numbered parts.
-		for name := p.secretName(opened); ; name = fmt.Sprintf("%s-part-%d", names[0], len(names)) {
-			secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
-			if apierrors.IsNotFound(err) || len(names) > 0 && apierrors.IsForbidden(err) { // A role may name one Secret.
-				break
-			} else if err != nil {
-				return fmt.Errorf("read the labels of the state's Secret %s/%s: %w", namespace, name, err)
-			}
-			names, missing = append(names, name), append(missing, p.missingLabels(opened, secret.Labels)...)
-		}
-		if slices.Sort(missing); len(missing) > 0 {
-			return fmt.Errorf("the state's Secret lacks labels by which Terraform finds it, and would be overwritten with an empty state; "+
-				"run `kubectl label secret -n %s %s --overwrite %s`", namespace, strings.Join(names, " "), strings.Join(slices.Compact(missing), " "))
-		}
+	if err := p.checkWorkspace(ctx, secrets, "default"); err != nil || !named(workspace) {
+		return err
 	}
-	return nil
+	return p.checkWorkspace(ctx, secrets, workspace)
+}
+
+// checkWorkspace reads a workspace's Secret, and the numbered parts in which a large state goes on.
+func (p place) checkWorkspace(ctx context.Context, secrets metadata.ResourceInterface, workspace string) error {
+	var names, missing []string
+	for name := p.secretName(workspace); ; name = fmt.Sprintf("%s-part-%d", names[0], len(names)) {
+		secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || len(names) > 0 && apierrors.IsForbidden(err) { // A role may name one Secret.
+			break
+		} else if err != nil {
+			return fmt.Errorf("read the labels of the state's Secret %s/%s: %w", p.secretNamespace(), name, err)
+		}
+		names, missing = append(names, name), append(missing, p.missingLabels(workspace, secret.Labels)...)
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	slices.Sort(missing)
+	return fmt.Errorf("the state's Secret lacks labels by which Terraform finds it, and would be overwritten with an empty state; "+
+		"run `kubectl label secret -n %s %s --overwrite %s`", p.secretNamespace(), strings.Join(names, " "), strings.Join(slices.Compact(missing), " "))
 }
 
 func (p place) secretNamespace() string {
